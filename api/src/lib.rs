@@ -1,0 +1,1 @@
+//! The doors to the questions: HTTP and the command line.

@@ -1,0 +1,1 @@
+//! Runs a command and turns what its probes saw into a recording.
