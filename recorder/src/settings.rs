@@ -1,0 +1,98 @@
+//! What a runtime's recorder is told: what to record, whose histories to keep, and how much.
+
+use backstory_store::model::{TestStatus, ValueLimits};
+
+use crate::Scope;
+use crate::pattern::TestPattern;
+
+#[derive(Debug)]
+pub struct Settings {
+    pub scope: Scope,
+    pub keep: Keep,
+    pub values: ValueLimits,
+    pub sizes: SizeLimits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SizeLimits {
+    /// A test with at most this many steps is kept whole.
+    pub test_steps: u64,
+    /// How many of a longer test's last steps are kept as well.
+    pub tail_steps: u64,
+    /// The most that one run takes on disk.
+    pub run_bytes: u64,
+}
+
+impl Default for SizeLimits {
+    fn default() -> Self {
+        Self { test_steps: 30_000_000, tail_steps: 1_000_000, run_bytes: 4_000_000_000 }
+    }
+}
+
+/// Whose histories are kept.
+#[derive(Clone, Debug)]
+pub struct Keep {
+    all: bool,
+    failed: bool,
+    patterns: Vec<TestPattern>,
+}
+
+impl Keep {
+    /// Each choice is `all`, `failed` or a part of a test's name. With none, all are kept.
+    pub fn new(choices: &[String]) -> Self {
+        let mut keep = Self { all: choices.is_empty(), failed: false, patterns: Vec::new() };
+        for choice in choices {
+            match choice.as_str() {
+                "all" => keep.all = true,
+                "failed" => keep.failed = true,
+                pattern => keep.patterns.push(TestPattern::new(pattern)),
+            }
+        }
+        keep
+    }
+
+    /// `None` if that depends on a result which is not known yet. A test that never finished counts
+    /// as failed.
+    pub fn wants(&self, test: &str, status: Option<TestStatus>) -> Option<bool> {
+        if self.all || self.patterns.iter().any(|pattern| pattern.matches(test)) {
+            Some(true)
+        } else if self.failed {
+            status.map(|status| matches!(status, TestStatus::Failed | TestStatus::Unfinished))
+        } else {
+            Some(false)
+        }
+    }
+
+    pub fn wants_all(&self) -> bool {
+        self.all
+    }
+}
+
+impl Default for Keep {
+    fn default() -> Self {
+        Self::new(&[])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn failed_waits_for_the_result_unless_a_pattern_decides() {
+        let keep = Keep::new(&["failed".into(), "cart::".into()]);
+        assert_eq!(keep.wants("cart::sums", None), Some(true));
+        assert_eq!(keep.wants("till::opens", None), None);
+        assert_eq!(keep.wants("till::opens", Some(TestStatus::Passed)), Some(false));
+        assert_eq!(keep.wants("till::opens", Some(TestStatus::Failed)), Some(true));
+        assert_eq!(keep.wants("till::opens", Some(TestStatus::Unfinished)), Some(true));
+    }
+
+    #[test]
+    fn a_pattern_alone_never_waits() {
+        let keep = Keep::new(&["cart::*_twice".into()]);
+        assert_eq!(keep.wants("shop::cart::adds_twice", None), Some(true));
+        assert_eq!(keep.wants("shop::cart::adds", None), Some(false));
+        assert_eq!(Keep::default().wants("any", None), Some(true));
+    }
+}
