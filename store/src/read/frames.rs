@@ -1,0 +1,156 @@
+//! Frames and their histories.
+
+use std::ops::Range;
+
+use super::{Recording, id_below, optional_id_below};
+use crate::error::Result;
+use crate::model::*;
+use crate::rows::{OUTCOMES, large, small};
+use crate::schema::{self, ABSENT};
+use crate::table::Row;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StoredFrame {
+    pub frame: Frame,
+    pub test: Option<TestId>,
+    /// Its rank, from 1, among the calls of its function in its test.
+    pub call: u64,
+    /// The number of its own steps.
+    pub steps: u64,
+    pub changes: u64,
+    history: History,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum History {
+    /// Most frames are one stretch, which needs no row in `segments`.
+    Whole {
+        step_row: u64,
+        change_row: u64,
+    },
+    Segments {
+        row: u64,
+        count: u64,
+    },
+}
+
+/// A stretch of a frame's history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    pub thread: ThreadId,
+    /// No step or change in it is earlier. For a frame's first segment, the frame's own number.
+    pub first: Step,
+    /// The number of its steps.
+    pub steps: u64,
+    pub changes: u64,
+    step_row: u64,
+    change_row: u64,
+}
+
+fn span(first: u64, count: u64) -> Range<u64> {
+    first..first.saturating_add(count)
+}
+
+impl Recording {
+    pub fn frame(&self, id: FrameId) -> Result<Option<StoredFrame>> {
+        Ok(self.frames_from(id, 1)?.pop().filter(|stored| stored.frame.id == id))
+    }
+
+    /// Up to `limit` frames of all functions and threads, in call order, from `id` or the next after it.
+    pub fn frames_from(&self, id: FrameId, limit: usize) -> Result<Vec<StoredFrame>> {
+        let table = self.table(&schema::FRAMES);
+        let first = table.first_with_key_from(id.0.try_into().unwrap_or(i64::MAX))?;
+        table.collect(first..first.saturating_add(limit as u64).min(table.rows()), |row| self.read_frame(row))
+    }
+
+    /// A frame's stretches in order; none if there is no such frame or it has no history.
+    pub fn segments(&self, id: FrameId) -> Result<Vec<Segment>> {
+        self.frame(id)?.map_or(Ok(Vec::new()), |stored| self.segments_of(&stored))
+    }
+
+    /// Like [`Recording::segments`], without looking the frame up again.
+    pub fn segments_of(&self, stored: &StoredFrame) -> Result<Vec<Segment>> {
+        let StoredFrame { frame, steps, changes, .. } = *stored;
+        match stored.history {
+            History::Whole { .. } if steps == 0 && changes == 0 => Ok(Vec::new()),
+            History::Whole { step_row, change_row } => {
+                let (thread, first) = (frame.thread, frame.id.step());
+                Ok(vec![Segment { thread, first, steps, changes, step_row, change_row }])
+            }
+            History::Segments { row, count } => {
+                self.table(&schema::SEGMENTS).collect(span(row, count), |row| {
+                    let [_, first, thread, step_row, steps, change_row, changes] = row.numbers();
+                    Some(Segment {
+                        thread: ThreadId(id_below(thread, self.sizes.threads)?),
+                        first: Step(large(first)?),
+                        steps: large(steps)?,
+                        changes: large(changes)?,
+                        step_row: large(step_row)?,
+                        change_row: large(change_row)?,
+                    })
+                })
+            }
+        }
+    }
+
+    pub fn read_steps(&self, segment: &Segment) -> Result<Vec<StepRow>> {
+        self.table(&schema::STEPS).collect(span(segment.step_row, segment.steps), |row| {
+            let [_, step, code] = row.numbers();
+            let action = schema::action(code).filter(|_| code < self.sizes.points as i64)?;
+            Some(StepRow { step: Step(large(step)?), action })
+        })
+    }
+
+    pub fn read_changes(&self, segment: &Segment) -> Result<Vec<Change>> {
+        self.table(&schema::CHANGES).collect(span(segment.change_row, segment.changes), |row| {
+            let [_, step, variable, value, object] = row.numbers();
+            Some(Change {
+                step: Step(large(step)?),
+                variable: VariableId(id_below(variable, self.sizes.variables)?),
+                value: self.value_id(value)?,
+                object: object as u64,
+            })
+        })
+    }
+
+    fn value_id(&self, number: i64) -> Option<ValueId> {
+        large(number).filter(|&id| id < self.sizes.values).map(ValueId)
+    }
+
+    fn read_frame(&self, row: Row<'_>) -> Option<StoredFrame> {
+        #[rustfmt::skip]
+        let [
+            id, function, entry, thread, test, call, caller, caller_line, depth, end,
+            outcome, value, path, steps, changes, step_row, change_row, segments, segment_row,
+        ] = row.numbers();
+        // A caller begins before its callee, so a walk up the stack always ends.
+        if caller >= id {
+            return None;
+        }
+        let frame = Frame {
+            id: FrameId(large(id)?),
+            function: FunctionId(id_below(function, self.sizes.functions)?),
+            entry: PointId(id_below(entry, self.sizes.points)?),
+            thread: ThreadId(id_below(thread, self.sizes.threads)?),
+            caller: large(caller).map(FrameId),
+            caller_line: caller_line as u32,
+            depth: small(depth)?,
+            end: Step(large(end)?),
+            outcome: *OUTCOMES.get(small(outcome)? as usize)?,
+            value: if value == ABSENT { None } else { Some(self.value_id(value)?) },
+            path: PathId(id_below(path, self.sizes.paths)?),
+        };
+        let history = match segments {
+            0 => History::Whole { step_row: large(step_row)?, change_row: large(change_row)? },
+            _ => History::Segments { row: large(segment_row)?, count: large(segments)? },
+        };
+        Some(StoredFrame {
+            frame,
+            test: optional_id_below(test, self.sizes.tests)?.map(TestId),
+            call: large(call)?,
+            steps: large(steps)?,
+            changes: large(changes)?,
+            history,
+        })
+    }
+}

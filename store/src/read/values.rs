@@ -1,0 +1,72 @@
+//! Value trees from their rows.
+
+use super::Recording;
+use crate::error::Result;
+use crate::model::{Step, ValueId};
+use crate::rows::{large, small};
+use crate::value::Value;
+use crate::{schema, varint};
+
+/// Bounds the recursion of everything that walks a value.
+const MAX_HEIGHT: u32 = 400;
+/// Bounds the work of such a walk: with shared nodes, a few rows can describe an enormous tree.
+const MAX_NODES: u32 = 1 << 24;
+/// About what a node costs in memory, apart from its text and its children.
+const NODE_BYTES: usize = 160;
+
+impl Recording {
+    pub fn value(&self, id: ValueId) -> Result<Value> {
+        self.value_within(id, MAX_HEIGHT)
+    }
+
+    /// The step at which a node was seen when it was written.
+    pub fn value_seen(&self, id: ValueId) -> Result<Step> {
+        self.table(&schema::VALUES).row(id.0, |row| {
+            let [_, _, _, seen] = row.numbers();
+            large(seen).map(Step)
+        })
+    }
+
+    fn value_within(&self, id: ValueId, height: u32) -> Result<Value> {
+        let too_large = || self.damaged(format!("value {} is deeper or larger than any value can be", id.0));
+        if let Some(value) = self.values.get(&id) {
+            return if value.height() <= height { Ok(value) } else { Err(too_large()) };
+        }
+        let below = height.checked_sub(1).ok_or_else(too_large)?;
+
+        let shapes = self.shapes()?;
+        let (shape, text, child_ids, cut_from) = self.table(&schema::VALUES).row(id.0, |row| {
+            let [_, shape, cut_from, _] = row.numbers();
+            let shape = shapes.get(small(shape)? as usize)?.clone();
+            let text = Box::<str>::from(str::from_utf8(row.bytes(0)).ok()?);
+            Some((shape, text, child_ids(id, row.bytes(1))?, large(cut_from)))
+        })?;
+        let mut children = Vec::with_capacity(child_ids.len());
+        let mut nodes = 0;
+        for child in child_ids {
+            let child = self.value_within(child, below)?;
+            nodes += child.nodes();
+            if nodes >= MAX_NODES {
+                return Err(too_large());
+            }
+            children.push(child);
+        }
+
+        let bytes = NODE_BYTES + text.len() + size_of_val(children.as_slice());
+        let value = Value::new(Some(id), shape, text, children, cut_from);
+        self.values.insert(id, value.clone(), bytes);
+        Ok(value)
+    }
+}
+
+/// Each child is stored as its distance from the one before, and the first from the parent.
+fn child_ids(parent: ValueId, mut bytes: &[u8]) -> Option<Vec<ValueId>> {
+    let mut ids = Vec::new();
+    let mut previous = parent.0;
+    while !bytes.is_empty() {
+        previous =
+            previous.checked_add_signed(varint::take_signed(&mut bytes)?).filter(|&id| id < parent.0)?;
+        ids.push(ValueId(previous));
+    }
+    Some(ids)
+}

@@ -1,0 +1,318 @@
+//! A folder of runs that several processes use at once.
+
+use std::cmp::Reverse;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{env, io};
+
+use crate::catalogue;
+use crate::error::{Context, Error, ErrorKind, Result};
+use crate::manifest::{Manifest, RunInfo, Timestamp};
+use crate::read::Recording;
+use crate::write::{self, RunWriter, WORK_DIR};
+
+const SEALED: &str = "runs";
+const UNSEALED: &str = "unsealed";
+const TRASH: &str = "trash";
+const LOCK: &str = "lock";
+/// Each open recording has caches of its own.
+const OPEN_RECORDINGS: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    dir: PathBuf,
+    /// The most recently used comes last.
+    open: Arc<Mutex<Vec<Arc<Recording>>>>,
+}
+
+/// A run that is damaged, or newer than this release.
+#[derive(Clone, Debug)]
+pub struct UnreadableRun {
+    pub id: String,
+    pub error: Error,
+}
+
+struct Entry {
+    id: String,
+    ended: Timestamp,
+    manifest: Result<Manifest>,
+}
+
+impl Store {
+    /// The name of a store in a project's root.
+    pub const DIR_NAME: &str = ".backstory";
+    /// The environment variable that names a store elsewhere.
+    pub const VARIABLE: &str = "BACKSTORY_STORE";
+
+    /// Creates nothing until a run is begun. Seals what killed recorders have left.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let store = Self { dir: std::path::absolute(dir).cannot("open", dir)?, open: Arc::default() };
+        if store.dir.exists() && !store.dir.is_dir() {
+            return Err(Error::io("open", &store.dir, io::ErrorKind::NotADirectory.into()));
+        }
+        store.recover();
+        Ok(store)
+    }
+
+    /// The store in `BACKSTORY_STORE`, or else the nearest at or above `cwd`. Failing both, the one that
+    /// a recording would make in `cwd`, which has no runs.
+    pub fn locate(cwd: &Path) -> Result<Self> {
+        if let Some(dir) = env::var_os(Self::VARIABLE).filter(|dir| !dir.is_empty()) {
+            return Self::open(&cwd.join(dir));
+        }
+        let nearest = cwd.ancestors().map(|dir| dir.join(Self::DIR_NAME)).find(|dir| dir.is_dir());
+        Self::open(&nearest.unwrap_or_else(|| cwd.join(Self::DIR_NAME)))
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn begin(&self, info: RunInfo) -> Result<RunWriter> {
+        // A folder that holds other things is not ours to hide from git.
+        let is_ours = fs::read_dir(&self.dir).map_or(true, |mut entries| entries.next().is_none())
+            || self.dir.ends_with(Self::DIR_NAME);
+        for dir in [SEALED, UNSEALED].map(|name| self.dir.join(name)) {
+            fs::create_dir_all(&dir).cannot("create", &dir)?;
+        }
+        let ignore = self.dir.join(".gitignore");
+        if is_ours && fs::metadata(&ignore).map_or(true, |file| file.len() == 0) {
+            fs::write(&ignore, "*\n").cannot("write", &ignore)?;
+        }
+
+        let guard = self.lock()?;
+        let mut id = random_id();
+        while self.unsealed_dir(&id).exists() || self.sealed_dir(&id).exists() {
+            id = random_id();
+        }
+        let (dir, sealed_dir) = (self.unsealed_dir(&id), self.sealed_dir(&id));
+        let work = dir.join(WORK_DIR);
+        fs::create_dir_all(&work).cannot("create", &work)?;
+        let lock = lock(&work.join(LOCK))?;
+        drop(guard);
+        RunWriter::create(Manifest::begin(id, info), dir, sealed_dir, lock)
+    }
+
+    /// The runs that can be read, newest first.
+    pub fn runs(&self) -> Result<Vec<Manifest>> {
+        Ok(self.entries()?.into_iter().filter_map(|entry| entry.manifest.ok()).collect())
+    }
+
+    /// The runs that [`Store::runs`] leaves out, newest first.
+    pub fn unreadable(&self) -> Result<Vec<UnreadableRun>> {
+        let unreadable = |entry: Entry| Some(UnreadableRun { error: entry.manifest.err()?, id: entry.id });
+        Ok(self.entries()?.into_iter().filter_map(unreadable).collect())
+    }
+
+    /// The run with this id, or the newest with this label, or else the newest of all.
+    pub fn recording(&self, id_or_label: Option<&str>) -> Result<Arc<Recording>> {
+        let id = self.resolve(id_or_label)?;
+        let mut open = self.open_recordings();
+        let recording = match open.iter().position(|recording| recording.id() == id) {
+            Some(position) => open.remove(position),
+            None => Arc::new(Recording::open(&self.sealed_dir(&id))?),
+        };
+        if open.len() == OPEN_RECORDINGS {
+            open.remove(0);
+        }
+        open.push(recording.clone());
+        Ok(recording)
+    }
+
+    /// Removes a run, readable or not, and returns its id.
+    pub fn remove(&self, id_or_label: &str) -> Result<String> {
+        // A run that could not be recovered, for want of space, must still be removable.
+        if is_id(id_or_label)
+            && let Some(_claim) = self.claim(id_or_label)
+        {
+            self.throw_away(id_or_label, &self.unsealed_dir(id_or_label))?;
+            return Ok(id_or_label.to_owned());
+        }
+        let id = self.resolve(Some(id_or_label))?;
+        self.throw_away(&id, &self.sealed_dir(&id))?;
+        Ok(id)
+    }
+
+    /// The size of the sealed runs.
+    pub fn bytes(&self) -> Result<u64> {
+        Ok(self.entries()?.iter().map(|entry| self.size(entry)).sum())
+    }
+
+    /// Removes the oldest runs until the rest take at most `max_bytes`, and returns their ids. The newest
+    /// run stays, and so does any that is being recorded.
+    pub fn clean(&self, max_bytes: u64) -> Result<Vec<String>> {
+        let entries = self.entries()?;
+        let mut total: u64 = entries.iter().map(|entry| self.size(entry)).sum();
+        let mut removed = Vec::new();
+        for entry in entries.into_iter().skip(1).rev() {
+            if total <= max_bytes {
+                break;
+            }
+            total = total.saturating_sub(self.size(&entry));
+            self.throw_away(&entry.id, &self.sealed_dir(&entry.id))?;
+            removed.push(entry.id);
+        }
+        Ok(removed)
+    }
+
+    fn sealed_dir(&self, id: &str) -> PathBuf {
+        self.dir.join(SEALED).join(id)
+    }
+
+    fn unsealed_dir(&self, id: &str) -> PathBuf {
+        self.dir.join(UNSEALED).join(id)
+    }
+
+    fn open_recordings(&self) -> MutexGuard<'_, Vec<Arc<Recording>>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Held while a run's folder exists without its lock, so that nobody takes the run for dead.
+    fn lock(&self) -> Result<File> {
+        lock(&self.dir.join(LOCK))
+    }
+
+    fn ids(&self, folder: &str) -> Result<Vec<String>> {
+        let dir = self.dir.join(folder);
+        let entries = match fs::read_dir(&dir) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            other => other.cannot("read", &dir)?,
+        };
+        let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(names.filter(|name| is_id(name)).collect())
+    }
+
+    /// The sealed runs, newest first.
+    fn entries(&self) -> Result<Vec<Entry>> {
+        self.recover();
+        let ids = self.ids(SEALED)?;
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let manifests = catalogue::manifests(&self.dir, &self.dir.join(SEALED), &ids);
+        let entries = ids.into_iter().zip(manifests).filter_map(|(id, manifest)| {
+            let ended = match &manifest {
+                Ok(manifest) => manifest.ended,
+                // No folder means that another process has just removed the run.
+                Err(_) => fs::metadata(self.sealed_dir(&id)).and_then(|dir| dir.modified()).ok()?.into(),
+            };
+            Some(Entry { id, ended, manifest })
+        });
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by_cached_key(|entry| Reverse((entry.ended, entry.id.clone())));
+        Ok(entries)
+    }
+
+    fn size(&self, entry: &Entry) -> u64 {
+        match &entry.manifest {
+            Ok(manifest) => manifest.bytes,
+            Err(_) => {
+                let files = fs::read_dir(self.sealed_dir(&entry.id)).into_iter().flatten().flatten();
+                files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+            }
+        }
+    }
+
+    fn resolve(&self, name: Option<&str>) -> Result<String> {
+        if let Some(id) = name.filter(|name| is_id(name) && self.sealed_dir(name).exists()) {
+            return Ok(id.to_owned());
+        }
+        let entries = self.entries()?;
+        let label = |entry: &Entry| entry.manifest.as_ref().ok().and_then(|run| run.label.clone());
+        let named = |entry: &&Entry| {
+            name.is_none_or(|name| entry.id == name || label(entry).as_deref() == Some(name))
+        };
+        if let Some(entry) = entries.iter().find(named) {
+            return Ok(entry.id.clone());
+        }
+
+        let unsealed = self.ids(UNSEALED)?;
+        if let Some(id) = unsealed.iter().find(|id| name.is_none_or(|name| name == *id)) {
+            let detail = format!("run {id} is not sealed yet");
+            return Err(Error::new(ErrorKind::Busy, detail, "wait until its `backstory record` has ended"));
+        }
+        Err(match name {
+            Some(name) if !entries.is_empty() => Error::new(
+                ErrorKind::NotFound,
+                format!("no run has the id or label {name:?}"),
+                format!("`backstory runs` lists them; the latest is {}", entries[0].id),
+            ),
+            _ => Error::new(
+                ErrorKind::NotFound,
+                format!("there are no runs in {}", self.dir.display()),
+                "record one with `backstory record COMMAND`, such as `backstory record cargo test`",
+            ),
+        })
+    }
+
+    /// Takes over an unsealed run, if its writer is gone. The run is ours while the file is open.
+    fn claim(&self, id: &str) -> Option<File> {
+        let work = self.unsealed_dir(id).join(WORK_DIR);
+        let _guard = self.unsealed_dir(id).exists().then(|| self.lock().ok())??;
+        // A writer may have been killed before it made this. If the run has gone, it fails.
+        _ = fs::create_dir(&work);
+        let file = open_lock(&work.join(LOCK)).ok()?;
+        match file.try_lock() {
+            // A writer lets go after it has renamed the folder.
+            Ok(()) => work.exists().then_some(file),
+            Err(TryLockError::WouldBlock | TryLockError::Error(_)) => None,
+        }
+    }
+
+    /// Seals the runs of recorders that are gone. No failure here keeps anyone from the other runs.
+    fn recover(&self) {
+        for id in self.ids(UNSEALED).unwrap_or_default() {
+            let Some(_claim) = self.claim(&id) else { continue };
+            let (dir, sealed_dir) = (self.unsealed_dir(&id), self.sealed_dir(&id));
+            match write::recover(&id, &dir, &sealed_dir).map_err(|error| error.kind) {
+                // These may succeed another time, or with another release.
+                Ok(()) | Err(ErrorKind::DiskFull | ErrorKind::Newer) => {}
+                // Among the sealed runs it is listed as damaged, and `clean` removes it in its turn.
+                Err(_) => _ = fs::rename(&dir, &sealed_dir),
+            }
+        }
+    }
+
+    /// Renames the run first, so that nobody sees half of it. A full disk may refuse even that.
+    fn throw_away(&self, id: &str, dir: &Path) -> Result<()> {
+        self.open_recordings().retain(|recording| recording.id() != id);
+        let trash = self.dir.join(TRASH);
+        _ = fs::create_dir(&trash);
+        let renamed = fs::rename(dir, trash.join(id)).is_ok();
+        for leftover in self.ids(TRASH)? {
+            _ = fs::remove_dir_all(trash.join(leftover));
+        }
+        match if renamed { Ok(()) } else { fs::remove_dir_all(dir) } {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            other => other.cannot("remove", dir),
+        }
+    }
+}
+
+fn open_lock(path: &Path) -> io::Result<File> {
+    File::options().create(true).write(true).truncate(false).open(path)
+}
+
+/// The system releases the lock when the process ends, however it ends.
+fn lock(path: &Path) -> Result<File> {
+    let file = open_lock(path).cannot("create", path)?;
+    file.lock().cannot("lock", path)?;
+    Ok(file)
+}
+
+/// Letters and digits alternate, so that an id is neither a word nor a number. Look-alikes are left out.
+fn random_id() -> String {
+    const ALPHABETS: [&[u8]; 2] = [b"abcdefghjkmnpqrstuvwxyz", b"23456789"];
+    let pick = |alphabet: &[u8]| char::from(alphabet[fastrand::usize(..alphabet.len())]);
+    (0..5).map(|position| pick(ALPHABETS[position % 2])).collect()
+}
+
+/// Whether `name` has the form of an id, now or in a release with longer ones. Nothing else in the
+/// store's folders is ever touched.
+fn is_id(name: &str) -> bool {
+    (5..=16).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        && name.as_bytes()[0].is_ascii_lowercase()
+        && name.as_bytes()[1].is_ascii_digit()
+}
