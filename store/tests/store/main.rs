@@ -1,0 +1,8 @@
+//! The store through its public interface.
+
+mod damage;
+mod folder;
+mod oracle;
+mod recovery;
+mod round_trip;
+mod spelling;
