@@ -4,6 +4,7 @@
 //! a sealed one. docs/store.md describes the files.
 
 pub mod model;
+pub mod sql;
 
 mod catalogue;
 mod error;

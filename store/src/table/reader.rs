@@ -55,6 +55,10 @@ impl Table {
         self.starts[self.layout.parts.len()]
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        (0..self.layout.parts.len()).map(|part| self.files.dir.join(part_name(self.schema.name, part)))
+    }
+
     pub fn verify(&self) -> Result<()> {
         (0..self.layout.parts.len()).try_for_each(|part| self.read_checked(part).map(drop))
     }

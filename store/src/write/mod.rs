@@ -195,6 +195,10 @@ impl RunWriter {
         }
     }
 
+    pub fn problems(&self) -> &[Problem] {
+        &self.manifest.problems
+    }
+
     pub fn process(&mut self, process: Process) -> ProcessId {
         ProcessId(append(&mut self.roster.processes, process))
     }

@@ -119,7 +119,8 @@ fn newer_and_unreadable_runs_leave_the_others_usable() {
 fn a_manifest_saved_by_an_editor_still_reads() {
     let (_dir, _store, _, run_dir) = small_run();
     let path = run_dir.join("manifest.json");
-    fs::write(&path, format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n"))).unwrap();
+    fs::write(&path, format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n")))
+        .unwrap();
     read_everything(&Recording::open(&run_dir).unwrap()).unwrap();
 }
 
@@ -136,7 +137,8 @@ fn values_that_would_exhaust_a_reader_are_refused() {
         let base = node(&[]);
         (1..height).fold(base, |below, _| node(&vec![below; width]))
     };
-    let (tall, deep, vast) = (tower(&mut writer, 1, 300), tower(&mut writer, 1, 50_000), tower(&mut writer, 2, 60));
+    let (tall, deep, vast) =
+        (tower(&mut writer, 1, 300), tower(&mut writer, 1, 50_000), tower(&mut writer, 2, 60));
     writer.seal(FINISHED).unwrap();
 
     let run = store.recording(None).unwrap();

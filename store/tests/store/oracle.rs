@@ -50,10 +50,12 @@ impl Oracle {
                 text: (n > 0).then(|| "fn main() {}\r\n".repeat(n as usize - 1)),
             };
             let (file_id, line) = (w.file(file.clone()), n + 1);
-            let function = Function { name: format!("m::f{n}"), file: file_id, line, language: Language::Rust };
+            let function =
+                Function { name: format!("m::f{n}"), file: file_id, line, language: Language::Rust };
             let id = w.function(function.clone());
             let type_name = (n > 0).then(|| "u32".into());
-            let variable = Variable { function: id, name: format!("v{n}"), type_name, role: Role::Local, line };
+            let variable =
+                Variable { function: id, name: format!("v{n}"), type_name, role: Role::Local, line };
             let variables = vec![w.variable(variable.clone()); n as usize];
             let point = Point { function: id, kind: PointKind::Loop, file: file_id, line, variables };
             w.point(point.clone());
@@ -69,12 +71,18 @@ impl Oracle {
             w.shape(shape.clone());
             oracle.shapes.push(shape.into());
         }
-        let process = w.process(Process { pid: 7, arguments: vec!["a b".into(), "".into()], ..Process::default() });
+        let process =
+            w.process(Process { pid: 7, arguments: vec!["a b".into(), "".into()], ..Process::default() });
         for n in 0..THREADS {
             let status = TestStatus::Unfinished;
             let test = Test { name: format!("t{n}"), suite: "s".into(), status, failure: None, frame: None };
             let test = (n > 1).then(|| w.test(test));
-            w.thread(Thread { process, name: format!("thread {n}"), test, parent: n.checked_sub(1).map(ThreadId) });
+            w.thread(Thread {
+                process,
+                name: format!("thread {n}"),
+                test,
+                parent: n.checked_sub(1).map(ThreadId),
+            });
         }
         oracle.value(w);
         oracle
@@ -98,7 +106,8 @@ impl Oracle {
         (test.status, test.failure) = (TestStatus::Failed, Some(format!("at {}", self.clock)));
         w.thread_mut(ThreadId(1)).test = Some(TestId(self.rng.u32(..3)));
         w.process_mut(ProcessId(0)).ending = Some("SIGSEGV".into());
-        (self.processes, self.threads, self.tests) = (w.processes().into(), w.threads().into(), w.tests().into());
+        (self.processes, self.threads, self.tests) =
+            (w.processes().into(), w.threads().into(), w.tests().into());
     }
 
     fn tick(&mut self) -> Step {
@@ -110,7 +119,8 @@ impl Oracle {
     fn value(&mut self, w: &mut RunWriter) -> ValueId {
         let mut children: Vec<Value> = Vec::new();
         for _ in 0..self.rng.usize(..4).min(self.values.len()) {
-            let child = &self.values[self.rng.usize(self.values.len().saturating_sub(3000)..self.values.len())];
+            let child =
+                &self.values[self.rng.usize(self.values.len().saturating_sub(3000)..self.values.len())];
             children.extend((child.nodes() < 20).then(|| child.clone()));
         }
         let ids: Vec<_> = children.iter().map(|child| child.id().unwrap()).collect();
@@ -120,7 +130,13 @@ impl Oracle {
         let shape = ShapeId(u32::from(!ids.is_empty()));
         let id = w.node(Node { shape, text: &text, children: &ids, cut_from, seen: Step(self.clock) });
         assert_eq!(id.0, self.values.len() as u64);
-        self.values.push(Value::new(Some(id), self.shapes[shape.0 as usize].clone(), text, children, cut_from));
+        self.values.push(Value::new(
+            Some(id),
+            self.shapes[shape.0 as usize].clone(),
+            text,
+            children,
+            cut_from,
+        ));
         id
     }
 
@@ -148,7 +164,10 @@ impl Oracle {
             caller_line: self.rng.u32(..),
             depth: self.rng.u32(..),
             end: self.tick(),
-            outcome: self.rng.choice([OutcomeKind::Return, OutcomeKind::Raise, OutcomeKind::Unfinished]).unwrap(),
+            outcome: self
+                .rng
+                .choice([OutcomeKind::Return, OutcomeKind::Raise, OutcomeKind::Unfinished])
+                .unwrap(),
             value: self.rng.bool().then(|| self.value(w)),
             path: PathId(self.rng.u32(..3)),
         };
@@ -186,12 +205,15 @@ impl Oracle {
     fn side_tables(&mut self, w: &mut RunWriter) {
         let thread = ThreadId(self.rng.u32(..THREADS));
         // The first function never loses a call, and the last is never called.
-        let calls = (1..FUNCTIONS - 1).map(|n| (FunctionId(n), self.rng.u64(..4) * self.rng.u64(..9))).collect();
-        let dropped = Dropped { thread, from: self.tick(), to: self.tick(), reason: DropReason::NotKept, calls };
+        let calls =
+            (1..FUNCTIONS - 1).map(|n| (FunctionId(n), self.rng.u64(..4) * self.rng.u64(..9))).collect();
+        let dropped =
+            Dropped { thread, from: self.tick(), to: self.tick(), reason: DropReason::NotKept, calls };
         w.dropped(dropped.clone());
         self.dropped.push(dropped);
 
-        let output = Output { thread, step: self.tick(), frame: None, stream: "stdout".into(), text: "\0é\n".into() };
+        let output =
+            Output { thread, step: self.tick(), frame: None, stream: "stdout".into(), text: "\0é\n".into() };
         w.output(output.clone());
         self.outputs.push(output);
 
@@ -235,8 +257,11 @@ impl Oracle {
 
     fn entries(&self) -> Vec<Entry> {
         let test = |thread: ThreadId| self.threads[thread.0 as usize].test;
-        let mut entries: Vec<Entry> =
-            self.frames.values().map(|(frame, ..)| (frame.id.0, frame.function, test(frame.thread), 1, None)).collect();
+        let mut entries: Vec<Entry> = self
+            .frames
+            .values()
+            .map(|(frame, ..)| (frame.id.0, frame.function, test(frame.thread), 1, None))
+            .collect();
         for (index, dropped) in self.dropped.iter().enumerate() {
             for &(function, count) in dropped.calls.iter().filter(|calls| calls.1 > 0) {
                 entries.push((dropped.from.0, function, test(dropped.thread), count, Some(index)));
@@ -269,9 +294,14 @@ impl Oracle {
             assert!(segments.iter().flat_map(|s| r.read_steps(s).unwrap()).eq(steps.iter().copied()));
             assert!(segments.iter().flat_map(|s| r.read_changes(s).unwrap()).eq(changes.iter().copied()));
         }
-        assert!(r.call_counts().unwrap().iter().map(|c| ((c.function, c.test), (c.kept, c.dropped))).eq(counts));
+        assert!(
+            r.call_counts().unwrap().iter().map(|c| ((c.function, c.test), (c.kept, c.dropped))).eq(counts)
+        );
         let stored = r.path_counts().unwrap().iter();
-        assert_eq!(BTreeMap::from_iter(stored.map(|p| ((p.function, p.test, p.path), (p.count, p.first, p.last)))), paths);
+        assert_eq!(
+            BTreeMap::from_iter(stored.map(|p| ((p.function, p.test, p.path), (p.count, p.first, p.last)))),
+            paths
+        );
     }
 }
 
@@ -297,7 +327,9 @@ fn check_calls(r: &Recording, entries: &[Entry], functions: &[FunctionId], test:
     assert!(calls.backward(u64::MAX).unwrap().map(plain).eq(expected.iter().rev().copied()));
     for position in (0..total).step_by(1 + total as usize / 40) {
         let at = expected.partition_point(|item| item.0 <= position) - 1;
-        assert!(calls.forward(position).unwrap().map(plain).take(5).eq(expected[at..].iter().copied().take(5)));
+        assert!(
+            calls.forward(position).unwrap().map(plain).take(5).eq(expected[at..].iter().copied().take(5))
+        );
         let before = expected[..=at].iter().rev().copied();
         assert!(calls.backward(position).unwrap().map(plain).take(5).eq(before.take(5)));
         if let (_, step, _, None) = expected[at] {

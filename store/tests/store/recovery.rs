@@ -15,7 +15,8 @@ fn recovered(store: &Store, id: &str) -> std::sync::Arc<backstory_store::Recordi
     let start = Instant::now();
     loop {
         match store.recording(Some(id)) {
-            Err(error) if error.kind == backstory_store::ErrorKind::Busy && start.elapsed().as_secs() < 20 => {}
+            Err(error)
+                if error.kind == backstory_store::ErrorKind::Busy && start.elapsed().as_secs() < 20 => {}
             other => return other.unwrap(),
         }
         thread::sleep(Duration::from_millis(10));

@@ -111,8 +111,13 @@ fn text_keeps_to_its_size_admits_cuts_and_is_safe_to_print() {
             let spelled = value.spell(max_bytes);
             assert!(spelled.text.len() <= max_bytes.max(2), "{spelled:?} exceeds {max_bytes}");
             assert_eq!(spelled.cut, max_bytes < whole.len());
-            assert!(if spelled.cut { spelled.text.contains("..") } else { spelled.text == whole }, "{spelled:?}");
-            assert!(!spelled.text.contains(|c: char| c.is_control() || ('\u{202a}'..='\u{202e}').contains(&c)));
+            assert!(
+                if spelled.cut { spelled.text.contains("..") } else { spelled.text == whole },
+                "{spelled:?}"
+            );
+            assert!(
+                !spelled.text.contains(|c: char| c.is_control() || ('\u{202a}'..='\u{202e}').contains(&c))
+            );
         }
     }
 }
@@ -132,8 +137,14 @@ fn each_language_has_its_own_punctuation() {
         values.map(|value| text(&value)).join(" | ")
     };
     assert_eq!(all(In(Cpp)), r#"{x = 1, y = 2} | {1, 2} | {} | {"k": true} | {1} | "it's é\n\033" | '\''"#);
-    assert_eq!(all(In(Python)), r#"Point(x=1, y=2) | [1, 2] | set() | {'k': True} | (1,) | "it's é\n\x1b" | "'""#);
-    assert_eq!(all(In(Java)), r#"Point{x=1, y=2} | [1, 2] | [] | {"k"=true} | (1) | "it's é\n\u001b" | '\''"#);
+    assert_eq!(
+        all(In(Python)),
+        r#"Point(x=1, y=2) | [1, 2] | set() | {'k': True} | (1,) | "it's é\n\x1b" | "'""#
+    );
+    assert_eq!(
+        all(In(Java)),
+        r#"Point{x=1, y=2} | [1, 2] | [] | {"k"=true} | (1) | "it's é\n\u001b" | '\''"#
+    );
 }
 
 #[test]
