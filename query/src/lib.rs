@@ -1,1 +1,30 @@
 //! The questions that a recording answers.
+//!
+//! Each is a [`Question`] in [`QUESTIONS`]. A door turns what it received into a [`Request`], and
+//! [`Request::answer`] gives the reply's body, as JSON or text, within the budget.
+
+mod budget;
+mod diff;
+mod error;
+mod expr;
+mod gaps;
+mod head;
+mod history;
+mod link;
+mod lookup;
+mod names;
+mod page;
+mod question;
+mod questions;
+mod request;
+mod run;
+mod text;
+mod value;
+mod watch;
+
+pub use error::{Error, ErrorKind, Problem, Result};
+pub use link::Door;
+pub use question::{Kind, Param, Question};
+pub use questions::QUESTIONS;
+pub use request::{Format, Request};
+pub use text::size;

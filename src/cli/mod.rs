@@ -1,12 +1,25 @@
 //! The subcommands.
 
+mod ask;
+mod console;
+mod serve;
+mod tidy;
+
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use backstory_api::command;
+use clap::{Command, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+const WORKFLOW: &str = "\
+Start here:
+  backstory record cargo test   run the tests once, recorded
+  backstory tests               what failed, with frame ids
+  backstory frames total        each call of `total`, line by line
+  backstory caller total@-1     the caller of its last call";
 
 /// Records a test run once, then answers what a debugger would, in one request.
 #[derive(Parser)]
-#[command(name = "backstory", version)]
+#[command(name = "backstory", version, after_help = WORKFLOW)]
 struct Cli {
     #[command(subcommand)]
     action: Action,
@@ -14,16 +27,51 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Action {
+    /// Answer the questions over HTTP, on this machine only
+    Serve(serve::Serve),
+    /// Remove runs
+    Rm(tidy::Remove),
+    /// Remove the oldest runs until the store is small enough
+    Clean(tidy::Clean),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
+/// The whole command: `record` first, then the questions, then the other actions.
+fn definition() -> Command {
+    let questions =
+        command::subcommands().enumerate().map(|(rank, question)| question.display_order(1 + rank));
+    let actions = Cli::command().mut_subcommands(|action| match action.get_display_order() {
+        0 => action,
+        rank => action.display_order(100 + rank),
+    });
+    actions.subcommands(questions)
+}
+
 pub fn main() -> ExitCode {
-    match Cli::parse().action {
+    let matches = definition().get_matches();
+    if let Some((name, matches)) = matches.subcommand()
+        && let Some(question) = command::question(name)
+    {
+        return ask::run(question, matches);
+    }
+    match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).action {
+        Action::Serve(arguments) => console::finish(serve::run(arguments)),
+        Action::Rm(arguments) => console::finish(tidy::remove(arguments)),
+        Action::Clean(arguments) => console::finish(tidy::clean(arguments)),
         Action::Completions { shell } => {
-            let mut command = <Cli as clap::CommandFactory>::command();
-            clap_complete::generate(shell, &mut command, "backstory", &mut std::io::stdout());
-            ExitCode::SUCCESS
+            // The generator panics if it cannot write, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut definition(), "backstory", &mut script);
+            console::finish(console::print(&String::from_utf8_lossy(&script)))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definition_is_consistent() {
+        super::definition().debug_assert();
     }
 }

@@ -1,0 +1,26 @@
+//! A request's parameters, wherever it put them.
+
+use backstory_query::{Error, Result};
+use serde_json::{Map, Value};
+
+pub(super) fn from_query(query: &str) -> impl Iterator<Item = (String, String)> {
+    form_urlencoded::parse(query.as_bytes()).into_owned()
+}
+
+/// The body is JSON whatever its Content-Type says, since `curl -d` calls everything a form.
+pub(super) fn from_body(body: &[u8]) -> Result<Vec<(String, String)>> {
+    const HINT: &str = r#"Send one JSON object of parameters, such as {"fn": "total", "limit": 5}."#;
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii();
+    if body.is_empty() {
+        return Ok(Vec::new());
+    }
+    let object: Map<String, Value> = serde_json::from_slice(body)
+        .map_err(|cause| Error::bad_request(format!("The body is not a JSON object: {cause}."), HINT))?;
+    let param = |(name, value)| match value {
+        Value::String(text) => Ok((name, text)),
+        Value::Null => Ok((name, String::new())),
+        Value::Bool(_) | Value::Number(_) => Ok((name, value.to_string())),
+        _ => Err(Error::bad_request(format!("`{name}` must be a string, a number or a boolean."), HINT)),
+    };
+    object.into_iter().map(param).collect()
+}

@@ -1,0 +1,230 @@
+//! The server, asked over loopback.
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+
+use backstory_api::http::Server;
+use backstory_query::QUESTIONS;
+use backstory_store::model::*;
+use backstory_store::{Ending, RunInfo, Store};
+use serde_json::Value as Json;
+use tempfile::TempDir;
+
+struct Served {
+    _folder: TempDir,
+    store: Store,
+    address: SocketAddr,
+}
+
+struct Reply {
+    status: u16,
+    media_type: String,
+    body: String,
+}
+
+impl Reply {
+    fn json(&self) -> Json {
+        serde_json::from_str(&self.body).unwrap_or_else(|_| panic!("not JSON: {}", self.body))
+    }
+
+    #[track_caller]
+    fn assert_problem(&self, status: u16) {
+        assert_eq!(
+            (self.status, self.media_type.as_str()),
+            (status, "application/problem+json"),
+            "{}",
+            self.body
+        );
+        let problem = self.json();
+        assert!(problem["detail"].is_string() && problem["hint"].is_string() && problem["status"] == status);
+        assert!(self.body.len() <= 2_000);
+    }
+}
+
+impl Served {
+    fn start() -> Self {
+        let folder = TempDir::new().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        let server = Server::bind(0).unwrap();
+        let (address, served) = (server.address(), store.clone());
+        std::thread::spawn(move || server.serve(served, None));
+        Self { _folder: folder, store, address }
+    }
+
+    /// Records one call of `shop::café(guests = GUESTS)`, and gives the run's id.
+    fn record(&self, guests: &str) -> String {
+        let mut writer =
+            self.store.begin(RunInfo { label: Some(format!("for {guests}")), ..RunInfo::default() }).unwrap();
+        let file = writer.file(SourceFile { path: "lib.rs".into(), package: None, text: None });
+        let language = Language::Rust;
+        let function = writer.function(Function { name: "shop::café".into(), file, line: 1, language });
+        let variable = writer.variable(Variable {
+            function,
+            name: "guests".into(),
+            type_name: None,
+            role: Role::Argument,
+            line: 1,
+        });
+        let entry = writer.point(Point {
+            function,
+            kind: PointKind::Entry,
+            file,
+            line: 1,
+            variables: vec![variable],
+        });
+        let process = writer.process(Process::default());
+        let thread = writer.thread(Thread { process, name: "main".into(), test: None, parent: None });
+        let (kind, type_name) = (ShapeKind::Int, "u8".into());
+        let shape =
+            writer.shape(Shape { kind, language, type_name, label: String::new(), fields: Vec::new() });
+        let value = writer.node(Node { shape, text: guests, children: &[], cut_from: None, seen: Step(1) });
+        let frame = Frame {
+            id: FrameId(1),
+            function,
+            entry,
+            thread,
+            caller: None,
+            caller_line: 0,
+            depth: 0,
+            end: Step(1),
+            outcome: OutcomeKind::Return,
+            value: None,
+            path: writer.path(function, &[]),
+        };
+        writer.frame(frame, &[], &[Change { step: Step(1), variable, value, object: 0 }]);
+        writer.seal(Ending { exit: Some(0), complete: true }).unwrap().id
+    }
+
+    fn send(&self, method_and_path: &str, headers: &str, body: &str) -> Reply {
+        let mut stream = TcpStream::connect(self.address).unwrap();
+        let length = body.len();
+        write!(stream, "{method_and_path} HTTP/1.1\r\n{headers}Content-Length: {length}\r\nConnection: close\r\n\r\n{body}").unwrap();
+        let mut reply = String::new();
+        stream.read_to_string(&mut reply).unwrap();
+        let (head, body) = reply.split_once("\r\n\r\n").unwrap();
+        let media_type =
+            head.lines().find_map(|line| line.strip_prefix("content-type: ")).unwrap_or_default();
+        Reply { status: head[9..12].parse().unwrap(), media_type: media_type.into(), body: body.into() }
+    }
+
+    fn get(&self, path: &str) -> Reply {
+        self.send(&format!("GET {path}"), &format!("Host: {}\r\n", self.address), "")
+    }
+
+    fn post(&self, path: &str, body: &str) -> Reply {
+        self.send(&format!("POST {path}"), &format!("Host: {}\r\n", self.address), body)
+    }
+}
+
+fn guests(frame: &Json) -> &str {
+    frame["args"][0]["value"]["text"].as_str().unwrap()
+}
+
+#[test]
+fn sees_runs_that_are_recorded_and_removed_later() {
+    let served = Served::start();
+    assert_eq!(served.get("/runs").json()["runs"], Json::Array(Vec::new()));
+    served.get("/tests").assert_problem(404);
+
+    let (first, second) = (served.record("2"), served.record("5"));
+    assert_eq!(served.get("/runs").json()["runs"][0]["id"], second);
+    assert_eq!(guests(&served.get("/frames/caf%C3%A9@1").json()), "5");
+    assert_eq!(guests(&served.get("/frames/caf%C3%A9@1?run=for+2").json()), "2");
+    assert_eq!(guests(&served.get(&format!("/frames/{first}-1")).json()), "2");
+
+    served.store.remove(&first).unwrap();
+    served.get(&format!("/frames/{first}-1")).assert_problem(404);
+}
+
+#[test]
+fn takes_parameters_in_the_query_or_the_body() {
+    let served = Served::start();
+    served.record("2");
+    let by_query = served.get("/frames?fn=shop::caf%C3%A9&limit=1&fold=false&test=");
+    assert_eq!((by_query.status, by_query.media_type.as_str()), (200, "application/json"));
+    let body = "\u{feff}{\"fn\": \"shop::café\",\r\n \"limit\": 1, \"test\": null}\r\n";
+    assert_eq!(served.post("/frames?fold=false", body).body, by_query.body);
+
+    let text = served.post("/frames/caf%C3%A9@-1/eval", r#"{"expr": "guests", "step": 1, "format": "text"}"#);
+    assert_eq!(text.media_type, "text/plain; charset=utf-8");
+    assert!(text.body.contains("guests = 2"), "{}", text.body);
+}
+
+#[test]
+fn bad_requests_get_a_problem() {
+    let served = Served::start();
+    served.record("2");
+    let long = format!("/frames?fn={}", "%01".repeat(1_900));
+    for (path, status) in [
+        ("/frames", 400),
+        ("/frames?fn=a&colour=red", 400),
+        ("/frames?fn=a&fn=b", 400),
+        ("/frames?fn=a&limit=-1", 400),
+        ("/tests?budget=499", 400),
+        ("/tests?format=xml", 400),
+        ("/frames/%FF", 400),
+        ("/frames?fn=nothing", 404),
+        ("/frames/x/y/z", 404),
+        (&long, 404),
+    ] {
+        served.get(path).assert_problem(status);
+    }
+    for body in ["{}", "SELECT 1", "[]", r#"{"sql": ["SELECT 1"]}"#] {
+        served.post("/sql", body).assert_problem(400);
+    }
+    served.send("DELETE /runs", "Host: localhost\r\n", "").assert_problem(405);
+}
+
+#[test]
+fn a_web_page_cannot_read_a_recording() {
+    let served = Served::start();
+    for headers in [
+        "",
+        "Host: shop.example\r\n",
+        "Host: localhost.shop.example:7171\r\n",
+        "Host: localhost:7171\r\nOrigin: https://shop.example\r\n",
+        "Host: localhost:7171\r\nOrigin: http://localhost:3000\r\n",
+        "Host: localhost:7171\r\nOrigin: null\r\n",
+        "Host: localhost:7171\r\nSec-Fetch-Site: cross-site\r\nSec-Fetch-Dest: script\r\n",
+    ] {
+        for path in ["GET /runs", "GET /", "POST /sql", "GET /nowhere"] {
+            served.send(path, headers, "").assert_problem(403);
+        }
+    }
+    for headers in
+        ["Host: LocalHost\r\n", "Host: [::1]:80\r\n", "Host: 127.0.0.1:9\r\nOrigin: http://127.0.0.1:9\r\n"]
+    {
+        assert_eq!(served.send("GET /runs", headers, "").status, 200, "{headers}");
+    }
+}
+
+#[test]
+fn a_port_in_use_is_named() {
+    let first = Server::bind(0).unwrap();
+    let port = first.address().port();
+    let message = Server::bind(port).err().unwrap().text();
+    assert!(message.contains(&format!("Port {port} is in use")) && message.contains("--port 0"), "{message}");
+}
+
+#[test]
+fn the_guide_and_the_openapi_document_cover_every_question() {
+    let served = Served::start();
+    let (guide, document) = (served.get("/").body, served.get("/openapi.json"));
+    assert!(guide.len() < 400 * 3, "the guide has {} bytes", guide.len());
+    let api = document.json();
+    for question in QUESTIONS {
+        assert!(guide.contains(&question.route.replace("{id}", "ID")), "{}", question.route);
+        let entry = &api["paths"][question.route];
+        let listed = |parameters: &Json| parameters.as_array().unwrap().len();
+        assert_eq!(
+            listed(&entry["parameters"]) + listed(&entry["get"]["parameters"]),
+            question.params().count()
+        );
+    }
+    let references: Vec<_> = document.body.split("\"$ref\":\"#").skip(1).collect();
+    assert!(references.len() > QUESTIONS.len());
+    for reference in references {
+        let pointer = reference.split('"').next().unwrap();
+        assert!(api.pointer(pointer).is_some(), "{pointer}");
+    }
+}

@@ -1,0 +1,185 @@
+//! An expression's value, given those of the variables.
+
+use backstory_store::Value;
+use backstory_store::model::{Language, Node, ShapeKind};
+
+use super::{Expr, Literal};
+use crate::text::{clip, counted, listed};
+use crate::value::{Datum, PAST_LIMITS, entries, item_count, payload};
+
+/// Why an expression has no value at some step.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    /// A variable in it has no value yet, or none any more.
+    Unassigned,
+    /// It makes sense, but what it names is not there or was not kept.
+    Missing(String),
+    /// It does not suit the value, as a misspelt field does not. It may suit another variant.
+    Unsuited(String),
+}
+
+type Evaluated<T> = Result<T, Failure>;
+
+/// `variable` gives `None` for a name that the function does not have.
+pub(crate) fn evaluate(expr: &Expr, variable: &impl Fn(&str) -> Option<Option<Value>>) -> Evaluated<Datum> {
+    let operand = |inner: &Expr| match evaluate(inner, variable)? {
+        Datum::Recorded(value) => Ok(value),
+        Datum::Missing(reason) => Err(Failure::Missing(reason)),
+        _ => Err(Failure::Unsuited(format!("`{inner}` is a plain number"))),
+    };
+    match expr {
+        Expr::Variable(name) => variable(name).flatten().map(Datum::from).ok_or(Failure::Unassigned),
+        Expr::Literal(_) => Err(Failure::Unsuited(format!("`{expr}` is no variable"))),
+        Expr::Field(inner, name) => look_through(inner, &operand(inner)?, |value| field(value, name)),
+        Expr::Length(inner) => look_through(inner, &operand(inner)?, length),
+        Expr::Index(inner, key) => {
+            let container = operand(inner)?;
+            let key = match &**key {
+                Expr::Literal(literal) => Key::Literal(literal.clone()),
+                // Such as `true`, or a variant without fields.
+                Expr::Variable(name) if variable(name).is_none() => {
+                    Key::Literal(Literal::Printed(name.clone()))
+                }
+                _ => match evaluate(key, variable)? {
+                    Datum::Length(length) => Key::Literal(Literal::Integer(length.into())),
+                    Datum::Recorded(value) => Key::Value(known(&value)?.clone()),
+                    Datum::Missing(reason) => return Err(Failure::Missing(reason)),
+                    Datum::Unit => Key::Literal(Literal::Printed("()".to_owned())),
+                },
+            };
+            look_through(inner, &container, |value| index(value, &key))
+        }
+    }
+}
+
+fn known(value: &Value) -> Evaluated<&Value> {
+    let value = value.content();
+    match value.shape().kind {
+        ShapeKind::Missing => Err(Failure::Missing(value.text().to_owned())),
+        ShapeKind::Omitted => Err(Failure::Missing(PAST_LIMITS.to_owned())),
+        _ => Ok(value),
+    }
+}
+
+/// Applies `access` to the value or, if it does not suit a `Some(..)` or the like, to what that holds.
+fn look_through(expr: &Expr, value: &Value, access: impl Fn(&Value) -> Evaluated<Datum>) -> Evaluated<Datum> {
+    let mut value = known(value)?;
+    loop {
+        match (access(value), payload(value)) {
+            (Err(Failure::Unsuited(_)), Some(inner)) => value = known(inner)?,
+            (Err(Failure::Unsuited(why)), None) => {
+                let shape = value.shape();
+                let what = if shape.label.is_empty() { &shape.type_name } else { &shape.label };
+                return Err(Failure::Unsuited(format!("`{expr}` ({}) {why}", clip(what, 80))));
+            }
+            (result, _) => return result,
+        }
+    }
+}
+
+fn field(value: &Value, name: &str) -> Evaluated<Datum> {
+    let (shape, children) = (value.shape(), value.children());
+    let names: Vec<String> = match shape.kind {
+        ShapeKind::Record => shape.fields.clone(),
+        ShapeKind::Tuple => (0..children.len()).map(|position| position.to_string()).collect(),
+        ShapeKind::Range => vec!["start".to_owned(), "end".to_owned()],
+        _ => Vec::new(),
+    };
+    match names.iter().position(|known| known == name) {
+        Some(position) => {
+            Ok(children.get(position).map_or(Datum::missing(PAST_LIMITS), |it| it.clone().into()))
+        }
+        None if names.is_empty() => Err(Failure::Unsuited(format!("has no field `{name}`"))),
+        None => Err(Failure::Unsuited(format!("has no field `{name}`, only {}", listed(&names, 400)))),
+    }
+}
+
+fn length(value: &Value) -> Evaluated<Datum> {
+    let shape = value.shape();
+    let length = match (shape.kind, value.cut_from()) {
+        (ShapeKind::List | ShapeKind::Set | ShapeKind::Map, _) => item_count(value),
+        (ShapeKind::Tuple, _) if shape.label.is_empty() => item_count(value),
+        // Each language counts as its own `len` does; the store knows a cut string's bytes only.
+        (ShapeKind::Str, cut_from) => match (shape.language, cut_from) {
+            (Language::Python, None) => Some(value.text().chars().count() as u64),
+            (Language::Java, None) => Some(value.text().encode_utf16().count() as u64),
+            (Language::Python | Language::Java, _) | (_, Some(Node::UNKNOWN_LENGTH)) => None,
+            _ => cut_from.or(Some(value.text().len() as u64)),
+        },
+        _ => return Err(Failure::Unsuited("has no length".to_owned())),
+    };
+    Ok(length.map_or(Datum::missing(PAST_LIMITS), Datum::Length))
+}
+
+enum Key {
+    Literal(Literal),
+    Value(Value),
+}
+
+impl Key {
+    fn position(&self) -> Option<i128> {
+        match self {
+            Self::Literal(Literal::Integer(number)) => Some(*number),
+            Self::Value(value) if value.shape().kind == ShapeKind::Int => value.text().parse().ok(),
+            _ => None,
+        }
+    }
+
+    fn matches(&self, key: &Value) -> bool {
+        let is_text = |value: &Value| {
+            matches!(value.shape().kind, ShapeKind::Str | ShapeKind::Char) && value.cut_from().is_none()
+        };
+        let prints_as = |printed: &str| {
+            let spelled = key.spell(printed.len() * 2 + 64);
+            !spelled.cut && without_blanks(&spelled.text) == without_blanks(printed)
+        };
+        match self {
+            Self::Literal(Literal::Integer(number)) => {
+                key.shape().kind == ShapeKind::Int && key.text().parse() == Ok(*number)
+            }
+            Self::Literal(Literal::Text(text)) => is_text(key) && key.text() == text,
+            Self::Literal(Literal::Printed(printed)) => {
+                prints_as(printed) || printed.rsplit_once("::").is_some_and(|(_, variant)| prints_as(variant))
+            }
+            // A `&str` finds a `String`, so the types need not agree.
+            Self::Value(value) => {
+                let spelled = value.spell(usize::MAX);
+                !spelled.cut && (value == key || prints_as(&spelled.text))
+            }
+        }
+    }
+}
+
+/// Blanks matter only in quotes, so a text with quotes keeps them all.
+fn without_blanks(printed: &str) -> String {
+    if printed.contains(['"', '\'']) { printed.to_owned() } else { printed.replace(' ', "") }
+}
+
+fn index(value: &Value, key: &Key) -> Evaluated<Datum> {
+    let shape = value.shape();
+    if shape.kind == ShapeKind::Map {
+        return Ok(match entries(value).find(|(candidate, _)| key.matches(candidate)) {
+            Some((_, found)) => found.clone().into(),
+            None if value.cut_from().is_some() || entries(value).any(|(key, _)| key.is_cut()) => {
+                Datum::missing(PAST_LIMITS)
+            }
+            None => Datum::missing("no such key"),
+        });
+    }
+    if shape.kind != ShapeKind::List && (shape.kind != ShapeKind::Tuple || payload(value).is_some()) {
+        return Err(Failure::Unsuited("cannot be indexed".to_owned()));
+    }
+    let position =
+        key.position().ok_or_else(|| Failure::Unsuited("takes a number for an index".to_owned()))?;
+    let length = item_count(value);
+    let from_start =
+        if position < 0 { length.map(|length| position + i128::from(length)) } else { Some(position) };
+    let item = from_start.and_then(|at| value.children().get(usize::try_from(at).ok()?));
+    Ok(match (item, from_start.zip(length)) {
+        (Some(item), _) => item.clone().into(),
+        (None, Some((at, length))) if !(0..length.into()).contains(&at) => {
+            Datum::missing(format!("out of range: {}", counted(length, "item")))
+        }
+        (None, _) => Datum::missing(PAST_LIMITS),
+    })
+}

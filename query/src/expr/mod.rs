@@ -1,0 +1,62 @@
+//! The expression language: one for every recorded language, evaluated on recorded values.
+
+mod evaluate;
+mod parse;
+
+use std::fmt;
+
+pub(crate) use evaluate::{Failure, evaluate};
+pub(crate) use parse::parse;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Expr {
+    Variable(String),
+    Literal(Literal),
+    /// By name, or by position as in `pair.0`.
+    Field(Box<Expr>, String),
+    Index(Box<Expr>, Box<Expr>),
+    Length(Box<Expr>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Literal {
+    Integer(i128),
+    /// A string or a character.
+    Text(String),
+    /// Any value, as a reply prints it.
+    Printed(String),
+}
+
+impl Expr {
+    /// The variable in which the path begins.
+    pub fn root(&self) -> Option<&str> {
+        match self {
+            Self::Variable(name) => Some(name),
+            Self::Literal(_) => None,
+            Self::Field(inner, _) | Self::Index(inner, _) | Self::Length(inner) => inner.root(),
+        }
+    }
+
+    /// Every name in it that may be a variable.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Variable(name) => vec![name],
+            Self::Literal(_) => Vec::new(),
+            Self::Field(inner, _) | Self::Length(inner) => inner.names(),
+            Self::Index(inner, key) => [inner.names(), key.names()].concat(),
+        }
+    }
+}
+
+impl fmt::Display for Expr {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Variable(text) | Self::Literal(Literal::Printed(text)) => formatter.write_str(text),
+            Self::Literal(Literal::Integer(number)) => write!(formatter, "{number}"),
+            Self::Literal(Literal::Text(text)) => write!(formatter, "{text:?}"),
+            Self::Field(inner, name) => write!(formatter, "{inner}.{name}"),
+            Self::Index(inner, key) => write!(formatter, "{inner}[{key}]"),
+            Self::Length(inner) => write!(formatter, "len({inner})"),
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! What a recording lacks, and the command that would record it.
+
+use backstory_store::DroppedCalls;
+use backstory_store::model::{DropReason, Dropped, FrameId, FunctionId, Step, ThreadId};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::budget::{Answer, Room, fit};
+use crate::link::shell_line;
+use crate::questions::gaps::GAPS;
+use crate::run::Run;
+use crate::text::{Text, clip, counted};
+use crate::{Error, Request, Result};
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub(crate) struct Gap {
+    pub kind: GapKind,
+    pub detail: String,
+    /// The command or setting that would record what is missing.
+    pub hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GapKind {
+    /// Histories were dropped for their size.
+    SizeLimit,
+    /// `--keep` left the test's histories out.
+    NotKept,
+    /// A value goes beyond the limits on depth and length.
+    ValueLimit,
+    /// The run did not reach its end.
+    Incomplete,
+    /// Something could not be recorded.
+    Problem,
+    /// There are more gaps than fit.
+    More,
+}
+
+impl Gap {
+    /// `what` is the subject of "were not kept".
+    pub fn of_stretch(run: &Run, dropped: &Dropped, what: &str) -> Result<Self> {
+        let test = run.recording.threads()?[dropped.thread.0 as usize].test.map(|test| run.test_name(test));
+        let (kind, why, hint) = match dropped.reason {
+            DropReason::NotKept => {
+                let hint = record_again(run, &["--keep"], &["--keep", test.unwrap_or("all")]);
+                (GapKind::NotKept, "--keep left them out", hint)
+            }
+            DropReason::SizeLimit => {
+                // Step numbers are never denser than steps, so this many is enough.
+                let enough =
+                    (dropped.to.0 + run.recording.manifest().counts.steps).next_multiple_of(1_000_000);
+                let hint = record_again(run, &["--max-steps"], &["--max-steps", &enough.to_string()]);
+                (GapKind::SizeLimit, "they are past the size limit", hint)
+            }
+        };
+        let test = test.map(|test| format!(" in test {test}")).unwrap_or_default();
+        Ok(Self { kind, detail: format!("{what}{test} were not kept: {why}."), hint })
+    }
+
+    pub fn of_steps(run: &Run, dropped: &Dropped) -> Result<Self> {
+        Self::of_stretch(run, dropped, &format!("Steps {} to {}", dropped.from.0, dropped.to.0))
+    }
+
+    pub fn of_calls(run: &Run, calls: &DroppedCalls) -> Result<Self> {
+        let (first, last) = (calls.position + 1, calls.position + calls.count);
+        let what =
+            format!("The histories of calls {first} to {last} of {}", run.function(calls.function).name);
+        Self::of_stretch(run, &run.recording.dropped()?[calls.stretch], &what)
+    }
+
+    /// For each stretch that holds calls of `functions`, in the request's test.
+    pub fn of_functions(run: &Run, functions: &[FunctionId]) -> Result<Vec<Self>> {
+        let mut gaps = Vec::new();
+        for dropped in stretches(run)? {
+            let calls = dropped.calls.iter().filter(|(function, _)| functions.contains(function));
+            let count: u64 = calls.map(|(_, count)| count).sum();
+            if count > 0 {
+                gaps.push(Self::of_stretch(
+                    run,
+                    dropped,
+                    &format!("The histories of {}", counted(count, "call")),
+                )?);
+            }
+        }
+        Ok(gaps)
+    }
+
+    /// The dropped stretch that holds `step`.
+    pub fn around(run: &Run, step: Step, thread: Option<ThreadId>) -> Result<Option<Self>> {
+        let holding =
+            || Ok::<_, Error>(run.recording.dropped()?.iter().filter(|it| (it.from..=it.to).contains(&step)));
+        let own = holding()?.find(|dropped| Some(dropped.thread) == thread);
+        own.or(holding()?.next()).map(|dropped| Self::of_steps(run, dropped)).transpose()
+    }
+
+    /// For a frame's `Gap` step, or for a frame that another names but the run lacks.
+    pub fn at(run: &Run, step: Step, thread: ThreadId) -> Result<Self> {
+        Ok(Self::around(run, step, Some(thread))?.unwrap_or_else(|| Self {
+            kind: GapKind::Incomplete,
+            detail: format!("What happened from step {} was not kept.", step.0),
+            hint: record_again(run, &[], &[]),
+        }))
+    }
+
+    pub fn of_frame(run: &Run, frame: FrameId, thread: ThreadId) -> Result<Self> {
+        let gap = Self::at(run, frame.step(), thread)?;
+        Ok(Self { detail: format!("Frame {} has no history. {}", run.frame_id(frame), gap.detail), ..gap })
+    }
+
+    pub fn of_values(run: &Run, function: FunctionId) -> Self {
+        let name = &run.function(function).name;
+        Self {
+            kind: GapKind::ValueLimit,
+            detail: format!("A value in {name} goes beyond the recorder's limits on depth and length."),
+            hint: record_again(run, &[], &["--focus", name]),
+        }
+    }
+
+    /// What the run as a whole lacks.
+    pub fn of_run(run: &Run) -> Vec<Self> {
+        let manifest = run.recording.manifest();
+        let incomplete = (!manifest.complete).then(|| Self {
+            kind: GapKind::Incomplete,
+            detail: match manifest.recovered {
+                true => "The recorder was killed; the run holds what had been written by then.",
+                false => "The run was cut short; it holds what happened until then.",
+            }
+            .to_owned(),
+            hint: record_again(run, &["--timeout"], &[]),
+        });
+        let problems = manifest.problems.iter().map(|problem| Self {
+            kind: GapKind::Problem,
+            detail: problem.detail.clone(),
+            hint: problem.hint.clone(),
+        });
+        incomplete.into_iter().chain(problems).collect()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.detail.len() + self.hint.len() + 40
+    }
+
+    pub fn clipped(&self, max_bytes: usize) -> Self {
+        Self {
+            kind: self.kind,
+            detail: clip(&self.detail, max_bytes).into(),
+            hint: clip(&self.hint, max_bytes).into(),
+        }
+    }
+
+    pub fn write(&self, text: &mut Text) {
+        text.line(format!("gap: {}", self.detail));
+        text.line(format!("     {}", self.hint));
+    }
+}
+
+/// The dropped stretches of the request's test, or of all.
+pub(crate) fn stretches<'a>(run: &Run<'a>) -> Result<impl Iterator<Item = &'a Dropped> + use<'a>> {
+    let (threads, test) = (run.recording.threads()?, run.test);
+    let all = run.recording.dropped()?.iter();
+    Ok(all.filter(move |dropped| test.is_none() || threads[dropped.thread.0 as usize].test == test))
+}
+
+/// A reply's gaps: its own, then the run's, within a share of the budget.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub(crate) struct Gaps {
+    /// What the recording lacks to support this reply in full.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    gaps: Vec<Gap>,
+}
+
+impl Gaps {
+    pub fn new(run: &Run, own: impl IntoIterator<Item = Gap>) -> Self {
+        let mut left = (run.request.max_bytes() / 8).max(400);
+        let mut gaps: Vec<Gap> = Vec::new();
+        let mut others = 0;
+        for gap in own.into_iter().chain(Gap::of_run(run)) {
+            if gaps.contains(&gap) {
+                continue;
+            }
+            if gaps.is_empty() || others == 0 && gap.bytes() <= left {
+                gaps.push(if gap.bytes() <= left { gap.clone() } else { gap.clipped(left / 2) });
+                left = left.saturating_sub(gap.bytes());
+            } else {
+                others += 1;
+            }
+        }
+        if others > 0 {
+            let link = run.ask(&GAPS).with("run", run.id());
+            let hint = run.request.spell(&link);
+            gaps.push(Gap { kind: GapKind::More, detail: format!("{others} more."), hint });
+        }
+        Self { gaps }
+    }
+
+    pub fn write(&self, text: &mut Text) {
+        if !self.gaps.is_empty() {
+            text.blank();
+        }
+        self.gaps.iter().for_each(|gap| gap.write(text));
+    }
+}
+
+/// The reply for a frame that ran but was not kept.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct NotKept {
+    gaps: [Gap; 1],
+}
+
+impl Answer for NotKept {
+    fn write(&self, text: &mut Text) {
+        self.gaps[0].write(text);
+    }
+}
+
+pub(crate) fn answer_if_dropped(request: &Request, error: Error) -> Result<String> {
+    let Some(gap) = error.gap() else { return Err(error) };
+    fit(request, 1, Room::usual(request), |_, room| NotKept { gaps: [gap.clipped(room.bytes * 8)] })
+}
+
+/// A sentence for errors that a flawed run may have caused.
+pub(crate) fn caveat(run: &Run) -> String {
+    let first = Gap::of_run(run).into_iter().next();
+    first.map(|gap| format!(" The run has gaps: {}", clip(&gap.detail, 400))).unwrap_or_default()
+}
+
+/// The run's command, without the options in `without` and with the words in `with`.
+pub(crate) fn record_again(run: &Run, without: &[&str], with: &[&str]) -> String {
+    let manifest = run.recording.manifest();
+    let mut words = vec!["backstory", "record"];
+    let mut options = manifest.options.iter().map(String::as_str).filter(|&word| word != "--");
+    while let Some(option) = options.next() {
+        match option.split_once('=') {
+            Some((flag, _)) if without.contains(&flag) => {}
+            None if without.contains(&option) => _ = options.next(),
+            _ => words.push(option),
+        }
+    }
+    words.extend(with);
+    if words.len() > 2 {
+        words.push("--");
+    }
+    shell_line(words.into_iter().chain(manifest.command.iter().map(String::as_str)))
+}

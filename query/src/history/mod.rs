@@ -1,0 +1,111 @@
+//! A frame's history: replayed from the store, folded, and cut into pages.
+
+mod around;
+mod fold;
+mod reader;
+mod state;
+mod step;
+mod view;
+mod walk;
+mod write;
+
+use backstory_store::StoredFrame;
+
+pub(crate) use around::Around;
+pub(crate) use reader::Selection;
+pub(crate) use state::State;
+pub(crate) use view::{FrameView, Head};
+pub(crate) use walk::{Rows, Walk, entry_changes};
+
+use self::reader::Reader;
+use self::step::{Cursor, Item, Loader};
+use crate::Result;
+use crate::budget::{Gauge, Room};
+use crate::link::Link;
+use crate::page::Rest;
+use crate::run::Run;
+
+/// As much of a history, from the start of a selection, as a reply could hold.
+pub(crate) struct History {
+    head: Head,
+    items: Vec<Item>,
+    /// Where it goes on after all of `items`.
+    end: Option<Cursor>,
+    /// The request for another page, but for its position.
+    again: Link,
+}
+
+impl History {
+    pub fn read(
+        run: &Run,
+        stored: &StoredFrame,
+        selection: Selection,
+        again: Link,
+        gauge: &mut Gauge,
+    ) -> Result<Self> {
+        let head = Head::of(run, stored)?;
+        gauge.add(head.bytes());
+        let loader = Loader::new(run, stored, selection.pinned);
+        let mut reader = Reader::new(run, stored, selection, Gauge::new(run.request).most_items())?;
+        let mut items = Vec::new();
+        let end = load_onward(&mut reader, &loader, gauge, &mut items)?;
+        Ok(Self { head, items, end, again })
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.end.is_none()
+    }
+
+    /// A page ends between two steps, unless even its first is too large: then between that one's parts.
+    fn parts_of_first(&self) -> usize {
+        self.items.first().and_then(Item::visit).map_or(1, |visit| visit.parts().max(1))
+    }
+
+    /// The number of places at which a page can end.
+    pub fn units(&self) -> usize {
+        self.parts_of_first() + self.items.len().saturating_sub(1)
+    }
+
+    pub fn view(&self, units: usize, room: Room) -> FrameView {
+        let (steps, cursor) = match self.items.first().and_then(Item::visit) {
+            Some(first) if units < self.parts_of_first() => {
+                let (visit, cursor) = first.beginning(units);
+                (vec![Item::Step(Box::new(visit)).fitted(room)], Some(cursor))
+            }
+            _ => {
+                let count = (units + 1 - self.parts_of_first()).min(self.items.len());
+                let cursor = self.items.get(count).map(|item| Cursor::at(item.first())).or(self.end);
+                (self.items[..count].iter().map(|item| item.fitted(room)).collect(), cursor)
+            }
+        };
+        self.head.view(steps, cursor.map(|cursor| rest(cursor, &self.again)), room)
+    }
+}
+
+fn rest(cursor: Cursor, again: &Link) -> Rest {
+    Rest::new(format!("the steps from {} on", cursor.from.0), cursor.onto(again.clone()))
+}
+
+/// Adds items until the gauge is full, and says where the history then goes on.
+fn load_onward(
+    reader: &mut Reader,
+    loader: &Loader,
+    gauge: &mut Gauge,
+    items: &mut Vec<Item>,
+) -> Result<Option<Cursor>> {
+    while let Some(raw) = reader.next()? {
+        if gauge.is_full() && !items.is_empty() {
+            return Ok(Some(Cursor::at(raw.first())));
+        }
+        let Some(item) = loader.load(&raw, gauge)? else { continue };
+        match item.visit().and_then(|visit| visit.unread) {
+            None => items.push(item),
+            Some(unread) if items.is_empty() => {
+                items.push(item);
+                return Ok(Some(Cursor::at(unread.step())));
+            }
+            Some(_) => return Ok(Some(Cursor::at(item.first()))),
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,87 @@
+//! Which variable holds which value, as a frame's history is replayed. No value is loaded.
+
+use backstory_store::model::{Action, Change, Frame, Point, PointId, Role, ValueId, VariableId};
+use foldhash::HashMap;
+
+use super::walk::Beat;
+use crate::Result;
+use crate::run::Run;
+
+pub(crate) struct State<'a> {
+    run: &'a Run<'a>,
+    point: (PointId, &'a Point),
+    values: HashMap<VariableId, ValueId>,
+    /// Bound by the current line, and so not yet in its scope.
+    fresh: Vec<VariableId>,
+    /// The locals that go out of scope between two points; loops make the same moves again and again.
+    leaving: HashMap<(PointId, PointId), Vec<VariableId>>,
+}
+
+impl<'a> State<'a> {
+    pub fn new(run: &'a Run<'a>, frame: &Frame) -> Result<Self> {
+        Ok(Self {
+            run,
+            point: (frame.entry, run.point(frame.entry)?),
+            values: HashMap::default(),
+            fresh: Vec::new(),
+            leaving: HashMap::default(),
+        })
+    }
+
+    /// The latest point that was visited.
+    pub fn point(&self) -> &'a Point {
+        self.point.1
+    }
+
+    /// Moves to just before the beat's changes.
+    pub fn enter(&mut self, beat: &Beat) -> Result<()> {
+        match beat.action {
+            Some(Action::Visit(point)) => self.visit(point)?,
+            Some(Action::Gap) => {
+                self.values.clear();
+                self.fresh.clear();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, id: PointId) -> Result<()> {
+        let (run, (left_id, left)) = (self.run, self.point);
+        let point = run.point(id)?;
+        let ends = |variable: &VariableId| {
+            !point.variables.contains(variable)
+                && run.variable(*variable).is_ok_and(|it| it.role == Role::Local)
+        };
+        let leaving = self.leaving.entry((left_id, id));
+        let leaving = leaving.or_insert_with(|| left.variables.iter().copied().filter(ends).collect());
+        for variable in leaving.iter().copied().chain(self.fresh.drain(..).filter(ends)) {
+            self.values.remove(&variable);
+        }
+        self.point = (id, point);
+        Ok(())
+    }
+
+    /// Gives the value that the variable had before.
+    pub fn apply(&mut self, change: &Change) -> Option<ValueId> {
+        let before = self.values.insert(change.variable, change.value);
+        if before.is_none() && !self.point().variables.contains(&change.variable) {
+            self.fresh.push(change.variable);
+        }
+        before
+    }
+
+    pub fn values(&self) -> &HashMap<VariableId, ValueId> {
+        &self.values
+    }
+
+    /// Of the bindings of one name, the innermost that has a value.
+    pub fn innermost(&self, bindings: &[VariableId]) -> Option<(VariableId, ValueId)> {
+        let held = |variable: &VariableId| Some((*variable, *self.values.get(variable)?));
+        if let [only] = bindings {
+            return held(only);
+        }
+        let in_scope = self.point().variables.iter().chain(&self.fresh).rev();
+        in_scope.filter(|variable| bindings.contains(variable)).chain(bindings).find_map(held)
+    }
+}

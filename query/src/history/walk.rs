@@ -1,0 +1,127 @@
+//! Streams a frame's steps, one segment in memory at a time.
+
+use backstory_store::model::{Action, Change, FrameId, Step, StepRow};
+use backstory_store::{Recording, Segment, StoredFrame};
+
+use crate::Result;
+
+/// A step that is no call, with the changes that it made.
+#[derive(Debug)]
+pub(crate) struct Beat {
+    pub step: Step,
+    /// `None` for the frame's entry, whose changes are the values that it began with.
+    pub action: Option<Action>,
+    pub changes: Vec<Change>,
+    /// Its last call, or else itself.
+    pub last: Step,
+    /// The next beat.
+    pub until: Option<Step>,
+}
+
+impl Beat {
+    /// Whether `step` is this one, or lies in what it called.
+    pub fn spans(&self, step: Step) -> bool {
+        self.step <= step && self.until.is_none_or(|until| step < until)
+    }
+}
+
+pub(crate) struct Walk<'a> {
+    recording: &'a Recording,
+    segments: std::vec::IntoIter<Segment>,
+    steps: std::vec::IntoIter<StepRow>,
+    changes: std::vec::IntoIter<Change>,
+    upcoming: Option<(Step, Option<Action>)>,
+    beat: Beat,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(recording: &'a Recording, stored: &StoredFrame) -> Result<Self> {
+        let step = stored.frame.id.step();
+        Ok(Self {
+            recording,
+            segments: recording.segments_of(stored)?.into_iter(),
+            steps: Default::default(),
+            changes: Default::default(),
+            upcoming: Some((step, None)),
+            beat: Beat { step, action: None, changes: Vec::new(), last: step, until: None },
+        })
+    }
+
+    /// The step of the beat that comes next.
+    pub fn upcoming(&self) -> Option<Step> {
+        self.upcoming.map(|(step, _)| step)
+    }
+
+    /// The next beat. One line may make millions of calls, so they are passed on and not kept.
+    pub fn next(&mut self, mut on_call: impl FnMut(FrameId)) -> Result<Option<&Beat>> {
+        let Some((step, action)) = self.upcoming.take() else { return Ok(None) };
+        let beat = &mut self.beat;
+        (beat.step, beat.action, beat.last) = (step, action, step);
+        beat.changes.clear();
+        loop {
+            match self.steps.next() {
+                Some(StepRow { step, action: Action::Call }) => {
+                    beat.last = step;
+                    on_call(FrameId(step.0));
+                }
+                Some(StepRow { step, action }) => {
+                    let own = self.changes.as_slice().iter().take_while(|change| change.step < step).count();
+                    beat.changes.extend(self.changes.by_ref().take(own));
+                    self.upcoming = Some((step, Some(action)));
+                    break;
+                }
+                None => {
+                    beat.changes.extend(self.changes.by_ref());
+                    let Some(segment) = self.segments.next() else { break };
+                    self.steps = self.recording.read_steps(&segment)?.into_iter();
+                    self.changes = self.recording.read_changes(&segment)?.into_iter();
+                }
+            }
+        }
+        beat.until = self.upcoming.map(|(step, _)| step);
+        Ok(Some(beat))
+    }
+}
+
+/// A frame's steps alone, which is cheaper than a [`Walk`].
+pub(crate) struct Rows<'a> {
+    recording: &'a Recording,
+    segments: std::vec::IntoIter<Segment>,
+    steps: std::vec::IntoIter<StepRow>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(recording: &'a Recording, stored: &StoredFrame) -> Result<Self> {
+        Ok(Self {
+            recording,
+            segments: recording.segments_of(stored)?.into_iter(),
+            steps: Default::default(),
+        })
+    }
+
+    /// Passes over the segments that end before `step`, unread.
+    pub fn near(mut self, step: Step) -> Self {
+        while self.segments.as_slice().get(1).is_some_and(|following| following.first <= step) {
+            self.segments.next();
+        }
+        self
+    }
+
+    pub fn next(&mut self) -> Result<Option<StepRow>> {
+        loop {
+            if let Some(row) = self.steps.next() {
+                return Ok(Some(row));
+            }
+            let Some(segment) = self.segments.next() else { return Ok(None) };
+            self.steps = self.recording.read_steps(&segment)?.into_iter();
+        }
+    }
+}
+
+/// The values that a frame began with. None of its steps is read.
+pub(crate) fn entry_changes(recording: &Recording, stored: &StoredFrame) -> Result<Vec<Change>> {
+    let Some(first) = recording.segments_of(stored)?.into_iter().next() else { return Ok(Vec::new()) };
+    let mut changes = recording.read_changes(&first)?;
+    changes.retain(|change| change.step == stored.frame.id.step());
+    Ok(changes)
+}

@@ -1,0 +1,31 @@
+//! One module for each question.
+
+pub(crate) mod eval;
+pub(crate) mod frame;
+pub(crate) mod frames;
+pub(crate) mod functions;
+pub(crate) mod gaps;
+mod paths;
+mod runs;
+mod sql;
+mod stack;
+pub(crate) mod tests;
+pub(crate) mod tree;
+
+use crate::Question;
+
+/// Every question, in the order in which a user meets them.
+pub static QUESTIONS: &[&Question] = &[
+    &tests::TESTS,
+    &frames::FRAMES,
+    &frame::FRAME,
+    &frame::CALLER,
+    &stack::STACK,
+    &tree::TREE,
+    &eval::EVAL,
+    &functions::FUNCTIONS,
+    &paths::PATHS,
+    &gaps::GAPS,
+    &sql::SQL,
+    &runs::RUNS,
+];

@@ -1,0 +1,159 @@
+//! `/paths`
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use backstory_store::PathCount;
+use backstory_store::model::FunctionId;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::frame::FRAME;
+use crate::budget::{Answer, Room, fit};
+use crate::gaps::{Gap, Gaps};
+use crate::link::Link;
+use crate::page::{self, Rest};
+use crate::question::{Answerer, FILE, FN, OFFSET, Question};
+use crate::run::Run;
+use crate::text::{Text, counted};
+use crate::{Result, lookup};
+
+pub(crate) static PATHS: Question = Question {
+    name: "paths",
+    route: "/paths",
+    summary: "The distinct sets of lines that a function's calls ran, rarest first",
+    own: &[FN, FILE, OFFSET],
+    schema: |schemas| schemas.subschema_for::<Paths>(),
+    answer: Answerer::OfRun(answer),
+};
+
+#[derive(Serialize, JsonSchema)]
+struct Paths {
+    run: String,
+    total: usize,
+    paths: Vec<PathView>,
+    #[serde(flatten)]
+    rest: Rest,
+    #[serde(flatten)]
+    gaps: Gaps,
+}
+
+/// The calls of one function that ran the same lines.
+#[derive(Clone, Serialize, JsonSchema)]
+#[schemars(rename = "Path")]
+pub(crate) struct PathView {
+    function: String,
+    lines: Vec<u32>,
+    count: u64,
+    first: String,
+    last: String,
+    #[serde(skip)]
+    function_id: FunctionId,
+}
+
+/// The paths of the kept calls in the request's test, rarest first.
+pub(crate) fn distinct(run: &Run, functions: &[FunctionId]) -> Result<Vec<PathCount>> {
+    let lines = run.recording.paths()?;
+    let mut merged = BTreeMap::new();
+    for &function in functions {
+        let counts = run.recording.path_counts_of(function)?;
+        for count in counts.into_iter().filter(|count| run.test.is_none() || count.test == run.test) {
+            let key = (function, &lines[count.path.0 as usize].lines);
+            let all = merged.entry(key).or_insert(PathCount { count: 0, ..count });
+            (all.count, all.first, all.last) =
+                (all.count + count.count, all.first.min(count.first), all.last.max(count.last));
+        }
+    }
+    let mut paths: Vec<_> = merged.into_values().collect();
+    paths.sort_by_key(|path| (path.count, path.first));
+    Ok(paths)
+}
+
+impl PathView {
+    pub fn of(run: &Run, path: &PathCount) -> Result<Self> {
+        Ok(Self {
+            function: run.function(path.function).name.clone(),
+            lines: run.recording.paths()?[path.path.0 as usize].lines.clone(),
+            count: path.count,
+            first: run.frame_id(path.first),
+            last: run.frame_id(path.last),
+            function_id: path.function,
+        })
+    }
+
+    /// As JSON, which is the longer form.
+    pub fn bytes(&self) -> usize {
+        self.function.len() + self.first.len() + self.last.len() + self.lines.len() * 5 + 60
+    }
+
+    /// Lines that all of a function's paths share are given once.
+    pub fn write_all(paths: &[Self], text: &mut Text) {
+        let mut functions: BTreeMap<_, Vec<&Self>> = BTreeMap::new();
+        paths.iter().for_each(|path| functions.entry(path.function_id).or_default().push(path));
+        for paths in functions.values() {
+            let mut uses = BTreeMap::<u32, usize>::new();
+            paths.iter().flat_map(|path| &path.lines).for_each(|&line| *uses.entry(line).or_default() += 1);
+            let shared: BTreeSet<u32> =
+                uses.iter().filter(|(_, uses)| **uses == paths.len()).map(|(line, _)| *line).collect();
+            let spans = |chosen: &dyn Fn(u32) -> bool| spans(uses.keys().copied(), chosen);
+            text.line(format!(
+                "  {}, always lines {}",
+                paths[0].function,
+                spans(&|line| shared.contains(&line))
+            ));
+            let row = |path: &&Self| {
+                let own = spans(&|line| path.lines.contains(&line) && !shared.contains(&line));
+                let calls = match path.count {
+                    1 => format!("[{}]", path.first),
+                    _ => format!("first [{}], last [{}]", path.first, path.last),
+                };
+                vec![
+                    format!("{:>8}×", path.count),
+                    if own == "none" { "no others".to_owned() } else { format!("and {own}") },
+                    calls,
+                ]
+            };
+            text.table(&paths.iter().map(row).collect::<Vec<_>>());
+        }
+    }
+}
+
+/// `4-6, 9`
+fn spans(all: impl Iterator<Item = u32>, chosen: &dyn Fn(u32) -> bool) -> String {
+    let all: Vec<_> = all.collect();
+    let groups = all.chunk_by(|&a, &b| chosen(a) == chosen(b) && b - a <= 1).filter(|group| chosen(group[0]));
+    let spans: Vec<_> = groups
+        .map(|group| match group {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => group[0].to_string(),
+        })
+        .collect();
+    if spans.is_empty() { "none".to_owned() } else { spans.join(", ") }
+}
+
+fn answer(run: &Run) -> Result<String> {
+    let request = run.request;
+    let (functions, _) = lookup::calls(run, request.text("fn"))?;
+    let all = distinct(run, &functions)?;
+    let paths = page::gather(request, &all, |path| Ok((PathView::of(run, path)?, 20)))?;
+    let gaps = Gaps::new(run, Gap::of_functions(run, &functions)?);
+    fit(request, paths.len(), Room::usual(request), |count, _| Paths {
+        run: run.id().to_owned(),
+        total: all.len(),
+        paths: paths[..count].to_vec(),
+        rest: Rest::of_list(run.again(), request.offset() + count, all.len(), "path"),
+        gaps: gaps.clone(),
+    })
+}
+
+impl Answer for Paths {
+    fn write(&self, text: &mut Text) {
+        text.line(format!("run {}: {}, rarest first", self.run, counted(self.total, "path")));
+        PathView::write_all(&self.paths, text);
+        self.rest.write(text);
+        self.gaps.write(text);
+        if let Some(rarest) = self.paths.first() {
+            text.blank();
+            text.offer("a call's history", &Link::to(&FRAME).with("id", &rarest.first));
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! A value as a reply shows it.
+
+use backstory_store::Value;
+use backstory_store::model::{MOVED, Node, ShapeKind};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::budget::Room;
+use crate::text::clip;
+
+pub(crate) const NOT_RECORDED: &str = "not recorded";
+pub(crate) const PAST_LIMITS: &str = "beyond the value limits";
+
+/// A value before it is spelled.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Datum {
+    Recorded(Value),
+    Length(u64),
+    Unit,
+    Missing(String),
+}
+
+impl Datum {
+    pub fn missing(reason: impl Into<String>) -> Self {
+        Self::Missing(reason.into())
+    }
+}
+
+impl From<Value> for Datum {
+    fn from(value: Value) -> Self {
+        match value.content().shape().kind {
+            ShapeKind::Omitted => Self::missing(PAST_LIMITS),
+            _ => Self::Recorded(value),
+        }
+    }
+}
+
+pub(crate) fn is_moved(value: &Value) -> bool {
+    value.missing() == Some(MOVED)
+}
+
+/// What a variant such as `Some(..)` holds.
+pub(crate) fn payload(value: &Value) -> Option<&Value> {
+    let shape = value.shape();
+    match (shape.kind, value.children()) {
+        (ShapeKind::Tuple, [only]) if !shape.label.is_empty() => Some(only),
+        _ => None,
+    }
+}
+
+pub(crate) fn entries(map: &Value) -> impl Iterator<Item = (&Value, &Value)> {
+    map.children().chunks_exact(2).map(|entry| (&entry[0], &entry[1]))
+}
+
+/// The true number of a container's items, kept or not, if it is known.
+pub(crate) fn item_count(container: &Value) -> Option<u64> {
+    match (container.cut_from(), container.shape().kind) {
+        (Some(Node::UNKNOWN_LENGTH), _) => None,
+        (Some(length), _) => Some(length),
+        (None, ShapeKind::Map) => Some(container.children().len() as u64 / 2),
+        (None, _) => Some(container.children().len() as u64),
+    }
+}
+
+/// A value has `text` or is `missing`; it is never a guess.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Value")]
+pub(crate) struct Shown {
+    #[serde(rename = "type")]
+    type_name: String,
+    /// As its language prints it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    /// Part of it is left out, for the budget or by the recorder's limits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    cut: bool,
+    /// Why there is no text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missing: Option<String>,
+    #[serde(flatten)]
+    structure: Option<Box<Structure>>,
+    #[serde(skip)]
+    datum: Datum,
+}
+
+/// What `values=tree` adds.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+struct Structure {
+    /// The name of the variant or the type.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    label: String,
+    /// A container's true number of items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    length: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<Named>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    items: Vec<Shown>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Named {
+    pub name: String,
+    pub value: Shown,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+struct Entry {
+    key: Shown,
+    value: Shown,
+}
+
+impl Shown {
+    pub fn new(datum: impl Into<Datum>, declared_type: Option<&str>, room: Room) -> Self {
+        let datum = datum.into();
+        let type_name = declared_type.unwrap_or(match &datum {
+            Datum::Recorded(value) => &value.shape().type_name,
+            Datum::Length(_) => "usize",
+            Datum::Unit => "()",
+            Datum::Missing(_) => "",
+        });
+        let type_name = type_name.to_owned();
+        let mut shown = Self { type_name, text: None, cut: false, missing: None, structure: None, datum };
+        shown.spell(room);
+        shown
+    }
+
+    /// Spells it again for another room. This may shorten the type's name for good.
+    pub fn fit(&mut self, room: Room) {
+        if self.cut || room.tree || self.bytes() > room.bytes {
+            self.spell(room);
+        }
+        let longest = room.bytes.max(16);
+        if self.type_name.len() > longest {
+            self.type_name = clip(&self.type_name, longest).into_owned();
+        }
+    }
+
+    fn spell(&mut self, room: Room) {
+        match &self.datum {
+            Datum::Recorded(value) if value.content().shape().kind == ShapeKind::Missing => {
+                self.missing = Some(value.content().text().to_owned());
+            }
+            Datum::Recorded(value) => {
+                let spelled = value.spell(room.bytes);
+                (self.text, self.cut) = (Some(spelled.text), spelled.cut);
+                if room.tree {
+                    let value = value.content();
+                    let is_whole = Structure::is_whole(value, room);
+                    self.cut |= !is_whole;
+                    self.structure = Structure::of(value, room).map(Box::new);
+                }
+            }
+            Datum::Length(length) => self.text = Some(length.to_string()),
+            Datum::Unit => self.text = Some("()".to_owned()),
+            Datum::Missing(reason) => self.missing = Some(reason.clone()),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.as_ref().or(self.missing.as_ref()).map_or(0, String::len)
+    }
+
+    pub fn is_unit(&self) -> bool {
+        matches!(self.datum, Datum::Unit)
+    }
+
+    /// Why part of it is left out, if any is.
+    pub fn cut(&self) -> Option<Cut> {
+        match &self.datum {
+            Datum::Missing(reason) if reason == PAST_LIMITS => Some(Cut::ByLimits),
+            Datum::Recorded(value) if self.cut => {
+                let is_all = value.is_cut() && value.spell(self.bytes() * 2 + 64).text.len() <= self.bytes();
+                Some(if is_all { Cut::ByLimits } else { Cut::ForBudget })
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cut {
+    ForBudget,
+    ByLimits,
+}
+
+impl std::fmt::Display for Shown {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (&self.text, &self.missing) {
+            (Some(text), _) => formatter.write_str(text),
+            (None, reason) => write!(formatter, "<{}>", reason.as_deref().unwrap_or(NOT_RECORDED)),
+        }
+    }
+}
+
+impl std::fmt::Display for Named {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} = {}", self.name, self.value)
+    }
+}
+
+impl Structure {
+    /// A value whose text fits its room has a structure of a like size, so that one is given whole.
+    /// Any other gives only what it is, and `/eval` opens its parts.
+    fn is_whole(value: &Value, room: Room) -> bool {
+        value.children().is_empty() || value.spell(room.bytes.saturating_mul(2) + 64).text.len() <= room.bytes
+    }
+
+    fn of(value: &Value, room: Room) -> Option<Self> {
+        let shape = value.shape();
+        let is_container = matches!(shape.kind, ShapeKind::List | ShapeKind::Set | ShapeKind::Map);
+        if !is_container && !matches!(shape.kind, ShapeKind::Record | ShapeKind::Tuple | ShapeKind::Range) {
+            return None;
+        }
+        let length = item_count(value).filter(|_| is_container);
+        let mut structure = Self { label: shape.label.clone(), length, ..Self::default() };
+        if Self::is_whole(value, room) {
+            let shown = |child: &Value| Shown::new(child.clone(), Some(&child.shape().type_name), room);
+            match shape.kind {
+                ShapeKind::Record => {
+                    let fields = shape.fields.iter().zip(value.children());
+                    structure.fields =
+                        fields.map(|(name, it)| Named { name: name.clone(), value: shown(it) }).collect();
+                }
+                ShapeKind::Map => {
+                    structure.entries =
+                        entries(value).map(|(key, it)| Entry { key: shown(key), value: shown(it) }).collect();
+                }
+                _ => structure.items = value.children().iter().map(shown).collect(),
+            }
+        }
+        Some(structure)
+    }
+}

@@ -1,0 +1,108 @@
+//! Finding tests, functions and frames, also where histories were dropped.
+
+use backstory_store::model::DropReason;
+use serde_json::json;
+
+use crate::shop;
+use crate::tape::*;
+
+#[test]
+fn a_frame_has_the_documented_form() {
+    let run = shop::run();
+    let id = |number: u64| format!("{}-{number}", run.run);
+    let value = |text: &str| json!({"type": "u32", "text": text});
+    let wanted = json!({
+        "id": id(7), "function": "shop::net", "call": 1, "file": "src/lib.rs", "line": 1,
+        "test": "cart::small", "thread": "cart::small",
+        "caller": {"id": id(3), "function": "shop::Cart::total", "line": 13},
+        "args": [{"name": "gross", "value": value("40")}],
+        "steps": [
+            {"step": 8, "line": 2, "source": "if gross < 10 {"},
+            {"step": 9, "line": 5, "source": "let rebate = gross / 10;", "changes": [{"path": "rebate", "value": value("4")}]},
+            {"step": 10, "line": 6, "source": "gross - rebate"},
+        ],
+        "outcome": {"kind": "return", "value": value("36")},
+    });
+    assert_eq!(run.json("/frames/RUN-7"), wanted);
+    assert_eq!(run.json("/frames/net@1"), wanted);
+    assert_eq!(run.json("/frames?fn=shop.net&file=lib.rs&hypothesis=too dear")["frames"][0], wanted);
+}
+
+#[test]
+fn a_test_narrows_calls_and_their_numbers() {
+    let run = shop::run();
+    for test in ["cart::large", "large", "rge", "RUN-t1"] {
+        assert_eq!(run.json(&format!("/frames?fn=net&test={test}"))["total"], 60, "{test}");
+    }
+    assert_eq!(run.json("/frames/net@3")["call"], 1);
+    assert_eq!(spelled(&run.json("/frames/net@-1?test=small")["args"][0]["value"]), "5");
+    assert_eq!(run.json("/frames?fn=net&order=last&limit=1")["frames"][0]["call"], 60);
+    assert_eq!(run.problem("/frames?fn=net&test=nothing")["code"], "no_such_test");
+}
+
+#[test]
+fn tests_of_one_name_are_told_apart_by_id() {
+    let mut tape = Tape::new("");
+    tape.test("works", None).test("works", Some("no"));
+    let run = tape.seal();
+    let problem = run.problem("/tests?test=works");
+    assert_eq!(problem["status"], 400);
+    assert!(problem["detail"].as_str().unwrap().contains(&format!("{}-t1", run.run)));
+    assert_eq!(run.json("/tests?test=RUN-t1")["tests"][0]["status"], "failed");
+    assert_eq!(run.json("/tests?status=PASSED")["total"], 1);
+}
+
+#[test]
+fn tells_why_a_function_has_no_frames() {
+    let run = shop::run();
+    for (name, code) in [
+        ("totla", "no_such_function"),
+        ("Basket::total", "no_such_function"),
+        ("Till::total", "never_called"),
+        ("refund", "never_called"),
+        ("shop::refund", "never_called"),
+        ("regex::compile", "not_recorded"),
+    ] {
+        let problem = run.problem(&format!("/frames?fn={name}"));
+        assert_eq!((&problem["status"], &problem["code"]), (&404.into(), &code.into()), "{name}");
+    }
+    assert_eq!(run.problem("/frames?fn=net&run=other")["code"], "no_such_run");
+}
+
+#[test]
+fn lists_the_paths_when_not_all_calls_fit() {
+    let run = shop::run();
+    assert!(run.json("/frames?fn=net&test=small")["paths"].is_null());
+    let page = run.json("/frames?fn=net&limit=1");
+    let paths: Vec<_> = items(&page["paths"]).iter().map(|path| (&path["lines"], &path["count"])).collect();
+    assert_eq!(paths, [(&json!([2, 3]), &json!(1)), (&json!([2, 5, 6]), &json!(61))]);
+    assert_eq!(page["paths"][1]["last"], run.json("/frames/net@-1")["id"]);
+}
+
+#[test]
+fn counts_stay_exact_across_dropped_histories() {
+    let mut tape = Tape::new("");
+    tape.test("long", None).call("main", 20, &[]).line(21);
+    shop::net(&mut tape, 1);
+    let net = tape.function("shop::net", 1);
+    tape.drop_calls(DropReason::SizeLimit, net, 5_000_000).line(21);
+    shop::net(&mut tape, 2);
+    tape.done().test("green", None).drop_calls(DropReason::NotKept, net, 3);
+    let run = tape.seal();
+
+    for order in ["first", "last"] {
+        let page = run.json(&format!("/frames?fn=net&test=long&limit=1&order={order}"));
+        let other = run.json(page["next"].as_str().unwrap());
+        let mut calls = [&page, &other].map(|page| page["frames"][0]["call"].as_u64().unwrap());
+        calls.sort_unstable();
+        assert_eq!((&page["total"], calls), (&5_000_002.into(), [1, 5_000_002]));
+        assert!(other["next"].is_null());
+        assert_eq!(page["gaps"][0]["kind"], "size_limit");
+    }
+    for url in
+        ["/frames/net@2", "/frames/net@2/stack", "/frames/RUN-500", "/frames/main@1", "/frames/main@1/tree"]
+    {
+        assert!(run.json(url)["gaps"][0]["hint"].as_str().unwrap().contains("--max-steps"), "{url}");
+    }
+    assert_eq!(run.json("/frames/net@-1")["gaps"][0]["hint"], "backstory record --keep green -- cargo test");
+}

@@ -1,0 +1,9 @@
+//! The questions, asked of recordings that were written by hand.
+
+mod changes;
+mod eval;
+mod lookup;
+mod properties;
+mod shop;
+mod tape;
+mod text;

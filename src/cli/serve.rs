@@ -1,0 +1,25 @@
+//! `backstory serve`
+
+use backstory_api::default_run;
+use backstory_api::http::{DEFAULT_PORT, Server};
+use backstory_query::Result;
+use backstory_store::printable;
+
+use super::console;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The port on 127.0.0.1; 0 picks a free one
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PORT)]
+    port: u16,
+}
+
+pub fn run(arguments: Serve) -> Result<()> {
+    let store = console::store()?;
+    let server = Server::bind(arguments.port)?;
+    let url = format!("http://{}", server.address());
+    console::print(&format!("{url}\n"))?;
+    let folder = store.dir().to_string_lossy();
+    console::note(&format!("Serving the runs in {}. For a short guide: curl {url}\n", printable(&folder)));
+    server.serve(store, default_run())
+}
