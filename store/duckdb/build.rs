@@ -16,7 +16,8 @@ const NPM_VERSION: &str = "2.0.0-r.1";
 
 struct Build {
     npm_platform: &'static str,
-    download_platform: &'static str,
+    /// The site has only a universal library for macOS, which is not the one that is pinned.
+    download_platform: Option<&'static str>,
     library: &'static str,
     /// Of the library itself, so it holds for any archive that brings it.
     sha256: &'static str,
@@ -26,22 +27,22 @@ fn build_for_target() -> Option<Build> {
     let cfg = |name: &str| env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
     let (os, arch, abi) = (cfg("OS"), cfg("ARCH"), cfg("ENV"));
     let (npm_platform, download_platform, sha256) = match (os.as_str(), arch.as_str(), abi.as_str()) {
-        ("linux", "x86_64", "gnu") => {
-            ("linux-x64", "linux-amd64", "1f425596ada498cf1703d98768ba833d79254394c3581e5022b270ec7c2dee07")
-        }
-        ("linux", "aarch64", "gnu") => {
-            ("linux-arm64", "linux-arm64", "e81ab176315947cc2000328571cf372f07071bb472f6d54abf8e61c530be4624")
-        }
-        ("macos", "aarch64", _) => (
-            "darwin-arm64",
-            "osx-universal",
-            "72b50268165284d321ec0263b39fafa9551379e72558e443d4b4f1eeb4f4042c",
+        ("linux", "x86_64", "gnu") => (
+            "linux-x64",
+            Some("linux-amd64"),
+            "1f425596ada498cf1703d98768ba833d79254394c3581e5022b270ec7c2dee07",
         ),
-        ("macos", "x86_64", _) => (
-            "darwin-x64",
-            "osx-universal",
-            "7ca435043015f7d9a98333b5a9bd269216b253aa7d6a1dcd99d4aa281394bf14",
+        ("linux", "aarch64", "gnu") => (
+            "linux-arm64",
+            Some("linux-arm64"),
+            "e81ab176315947cc2000328571cf372f07071bb472f6d54abf8e61c530be4624",
         ),
+        ("macos", "aarch64", _) => {
+            ("darwin-arm64", None, "72b50268165284d321ec0263b39fafa9551379e72558e443d4b4f1eeb4f4042c")
+        }
+        ("macos", "x86_64", _) => {
+            ("darwin-x64", None, "7ca435043015f7d9a98333b5a9bd269216b253aa7d6a1dcd99d4aa281394bf14")
+        }
         _ => return None,
     };
     Some(Build { npm_platform, download_platform, library: library_name(), sha256 })
@@ -118,15 +119,15 @@ fn download(build: &Build, work: &Path, library: &Path) -> io::Result<()> {
     let mut npm = Command::new("npm");
     npm.args(["pack", "--loglevel=error", "--ignore-scripts", "--fetch-retries=1", "--fetch-timeout=120000"]);
     npm.arg(format!("@duckdb/node-bindings-{}@{NPM_VERSION}", build.npm_platform));
-    let mut curl = Command::new("curl");
-    curl.args(["-fsSLO", "--connect-timeout", "15", "--max-time", "300"]);
-    curl.arg(format!(
-        "https://install.duckdb.org/v{VERSION}/duckdb-shared-libs-{}.tar.gz",
-        build.download_platform
-    ));
+    let curl = build.download_platform.map(|platform| {
+        let mut curl = Command::new("curl");
+        curl.args(["-fsSLO", "--connect-timeout", "15", "--max-time", "300"]);
+        curl.arg(format!("https://install.duckdb.org/v{VERSION}/duckdb-shared-libs-{platform}.tar.gz"));
+        (curl, ".")
+    });
 
     let mut causes = Vec::new();
-    for (mut fetch, folder) in [(npm, "package"), (curl, ".")] {
+    for (mut fetch, folder) in [(npm, "package")].into_iter().chain(curl) {
         _ = fs::remove_dir_all(work);
         fs::create_dir_all(work)?;
         let outcome = run(fetch.current_dir(work)).and_then(|()| {

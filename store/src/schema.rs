@@ -96,3 +96,21 @@ pub fn action(code: i64) -> Option<Action> {
         _ => u32::try_from(code).ok().map(|point| Action::Visit(PointId(point))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_lists_every_column() {
+        let manual = include_str!("../../docs/store.md");
+        for schema in super::ALL {
+            let names =
+                schema.numbers.iter().map(|column| column.0).chain(schema.texts.iter().map(|text| text.0));
+            let (start, end) =
+                (format!("| `{}` |", schema.name), format!("| {} |", Vec::from_iter(names).join(", ")));
+            assert!(
+                manual.lines().any(|line| line.starts_with(&start) && line.ends_with(&end)),
+                "{start} {end}"
+            );
+        }
+    }
+}

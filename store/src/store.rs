@@ -230,7 +230,11 @@ impl Store {
         let unsealed = self.ids(UNSEALED)?;
         if let Some(id) = unsealed.iter().find(|id| name.is_none_or(|name| name == *id)) {
             let detail = format!("run {id} is not sealed yet");
-            return Err(Error::new(ErrorKind::Busy, detail, "wait until its `backstory record` has ended"));
+            return Err(Error::new(
+                ErrorKind::Busy,
+                detail,
+                "wait until its `backstory record` has ended; if it has, free some space on the disk",
+            ));
         }
         Err(match name {
             Some(name) if !entries.is_empty() => Error::new(

@@ -147,6 +147,24 @@ fn every_view_shows_the_run() {
     }
 }
 
+/// The store encodes its own pages, and DuckDB shares no code with the store's reader.
+#[test]
+fn duckdb_decodes_numbers_of_every_width() {
+    let mut fixture = fixture();
+    let store = Store::open(fixture.dir.path()).unwrap();
+    let mut w = store.begin(RunInfo::default()).unwrap();
+    let objects =
+        (0..20_000u64).map(|n| n.wrapping_pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (n / 200 % 64));
+    let change = |object| Change { step: Step(1), variable: VariableId(0), value: ValueId(0), object };
+    w.segment(FrameId(1), ThreadId(0), &[], &Vec::from_iter(objects.clone().map(change)));
+    w.seal(Ending::default()).unwrap();
+    fixture.recording = store.recording(None).unwrap();
+
+    let all = Limits { max_rows: usize::MAX, ..Limits::default() };
+    let decoded = fixture.within(all, "SELECT object FROM raw.changes").unwrap().rows.concat();
+    assert!(decoded.into_iter().eq(objects.map(|object| json!(object as i64))));
+}
+
 #[test]
 fn the_examples_in_the_manual_run() {
     let fixture = fixture();

@@ -8,7 +8,7 @@ mod views;
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
@@ -128,22 +128,20 @@ impl Engine {
         }
 
         let request = serde_json::to_vec(&request).map_err(broken)?;
-        let Some((status, reply, complaint)) =
+        let Some(Output { status, stdout, stderr }) =
             exchange(command, &request, limits.deadline).map_err(broken)?
         else {
             let detail = format!("the query took more than {} seconds", limits.deadline.as_secs_f64());
             return Err(Error::new(ErrorKind::Invalid, detail, protocol::NARROW_IT));
         };
-        match serde_json::from_slice::<Reply>(&reply) {
+        match serde_json::from_slice::<Reply>(&stdout) {
             Ok(reply) => reply,
             // A failed allocation aborts the process.
             Err(_) if status.code().is_none() => {
                 let detail = format!("the query was stopped ({status}), most likely for want of memory");
                 Err(Error::new(ErrorKind::Invalid, detail, protocol::NARROW_IT))
             }
-            Err(_) => {
-                Err(broken(format!("{PROGRAM} failed: {}", String::from_utf8_lossy(&complaint).trim())))
-            }
+            Err(_) => Err(broken(format!("{PROGRAM} failed: {}", String::from_utf8_lossy(&stderr).trim()))),
         }
     }
 }
@@ -152,12 +150,8 @@ fn broken(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Unavailable, format!("cannot run SQL: {cause}"), protocol::REINSTALL)
 }
 
-/// The process's status, output and errors; `None` if it had to be killed at the deadline.
-fn exchange(
-    mut command: Command,
-    input: &[u8],
-    deadline: Duration,
-) -> io::Result<Option<(ExitStatus, Vec<u8>, Vec<u8>)>> {
+/// `None` if the process had to be killed at the deadline.
+fn exchange(mut command: Command, input: &[u8], deadline: Duration) -> io::Result<Option<Output>> {
     fn drain(pipe: Option<impl Read>) -> Vec<u8> {
         let mut bytes = Vec::new();
         _ = pipe.map(|mut pipe| pipe.read_to_end(&mut bytes));
@@ -179,6 +173,6 @@ fn exchange(
             _ = child.kill();
         }
         let status = child.wait()?;
-        Ok(output.map(|output| (status, output, errors.join().unwrap_or_default())))
+        Ok(output.map(|stdout| Output { status, stdout, stderr: errors.join().unwrap_or_default() }))
     })
 }

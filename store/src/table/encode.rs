@@ -3,7 +3,7 @@
 //! The `parquet` crate frames these and reads them back. Its own encoders want a counted reference for
 //! every text, and pack differences to the bit, which hides from zstd the repetition in a loop's rows.
 
-use crate::varint;
+use crate::varint::{self, bytes_for};
 
 const BLOCK: usize = 128;
 const MINIBLOCK: usize = 32;
@@ -55,10 +55,6 @@ pub fn delta(out: &mut Vec<u8>, numbers: &[i64]) {
             }
         }
     }
-}
-
-fn bytes_for(bits: u64) -> usize {
-    (u64::BITS - bits.leading_zeros()).div_ceil(8) as usize
 }
 
 fn pack_wide(out: &mut Vec<u8>, offsets: &[u64; MINIBLOCK], width: usize) {

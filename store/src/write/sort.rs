@@ -5,12 +5,14 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::error::{Context, Error, Result};
 use crate::varint;
 
-const BATCH_RECORDS: usize = 1 << 16;
+const BATCH_RECORDS: usize = 1 << 15;
+const WRITE_RECORDS: usize = 2048;
 /// What a merge holds of each batch.
 const WINDOW_BYTES: usize = 8 << 10;
 
@@ -21,6 +23,8 @@ const WINDOW_BYTES: usize = 8 << 10;
 pub struct Sorter<const N: usize> {
     path: PathBuf,
     records: Vec<[i64; N]>,
+    /// The buffer in which their keys and positions are sorted.
+    order: Vec<(i64, u32)>,
     /// Where each batch in the file ends.
     ends: Vec<u64>,
     error: Option<Error>,
@@ -33,7 +37,7 @@ impl<const N: usize> Sorter<N> {
 
     /// Takes over the batches that another sorter [saved](Self::save).
     pub fn resume(path: PathBuf, ends: Vec<u64>) -> Self {
-        Self { path, records: Vec::new(), ends, error: None }
+        Self { path, records: Vec::new(), order: Vec::new(), ends, error: None }
     }
 
     pub fn error(&self) -> Option<&Error> {
@@ -65,7 +69,7 @@ impl<const N: usize> Sorter<N> {
         let mut sorted = Sorted { path: self.path, file, batches: Vec::new(), queue: BinaryHeap::new() };
         let mut start = 0;
         for (index, end) in ends.into_iter().enumerate() {
-            let mut batch = Batch { record: [0; N], window: Vec::new(), used: 0, next: start, end };
+            let mut batch = Batch { record: [0; N], window: Vec::new(), unread: 0..0, rest: start..end };
             if batch.advance(sorted.file.as_ref()).cannot("read", &sorted.path)? {
                 sorted.queue.push(Reverse((batch.record[0], index)));
             }
@@ -84,21 +88,25 @@ impl<const N: usize> Sorter<N> {
     }
 
     fn write_batch(&mut self) -> io::Result<()> {
-        let mut order: Vec<(i64, u32)> = self.records.iter().map(|record| record[0]).zip(0..).collect();
-        order.sort_by_key(|&(key, _)| key);
-        let mut bytes = Vec::with_capacity(self.records.len() * N * 2);
-        let mut previous = &[0; N];
-        for (_, index) in order {
-            let record = &self.records[index as usize];
-            for (number, before) in record.iter().zip(previous) {
-                varint::put_signed(&mut bytes, number.wrapping_sub(*before));
-            }
-            previous = record;
-        }
+        self.order.clear();
+        self.order.extend(self.records.iter().map(|record| record[0]).zip(0..));
+        self.order.sort_by_key(|&(key, _)| key);
+
         let mut file = File::options().create(true).write(true).truncate(false).open(&self.path)?;
         file.seek(SeekFrom::Start(self.bytes()))?;
-        file.write_all(&bytes)?;
-        self.ends.push(self.bytes() + bytes.len() as u64);
+        let mut bytes = vec![0; WRITE_RECORDS * max_record_bytes(N)];
+        let (mut previous, mut end) = (&[0; N], self.bytes());
+        for some in self.order.chunks(WRITE_RECORDS) {
+            let mut used = 0;
+            for &(_, index) in some {
+                let record = &self.records[index as usize];
+                used += pack(record, previous, &mut bytes[used..]);
+                previous = record;
+            }
+            file.write_all(&bytes[..used])?;
+            end += used as u64;
+        }
+        self.ends.push(end);
         Ok(())
     }
 }
@@ -139,47 +147,102 @@ impl<const N: usize> Sorted<N> {
     }
 }
 
+/// A record is a size of half a byte for each number, and then the numbers.
+const fn max_record_bytes(numbers: usize) -> usize {
+    numbers.div_ceil(2) + numbers * 8
+}
+
+/// Returns the record's size. Unlike LEB128 this has no branch that depends on the data.
+#[inline]
+fn pack<const N: usize>(record: &[i64; N], previous: &[i64; N], out: &mut [u8]) -> usize {
+    let out = &mut out[..max_record_bytes(N)];
+    let mut used = N.div_ceil(2);
+    out[..used].fill(0);
+    for index in 0..N {
+        let difference = varint::zigzag(record[index].wrapping_sub(previous[index]));
+        let size = varint::bytes_for(difference);
+        out[index / 2] |= (size as u8) << (index % 2 * 4);
+        out[used..used + 8].copy_from_slice(&difference.to_le_bytes());
+        used += size;
+    }
+    used
+}
+
+/// Turns `record` into the one after it, and returns that one's size.
+#[inline]
+fn unpack<const N: usize>(record: &mut [i64; N], bytes: &[u8]) -> Option<usize> {
+    let bytes = bytes.get(..max_record_bytes(N))?;
+    let mut used = N.div_ceil(2);
+    for index in 0..N {
+        let size = (bytes[index / 2] >> (index % 2 * 4) & 0xf).min(8);
+        let word = u64::from_le_bytes(*bytes.get(used..)?.first_chunk()?);
+        let difference = word & u64::MAX.unbounded_shr(64 - 8 * u32::from(size));
+        record[index] = record[index].wrapping_add(varint::unzigzag(difference));
+        used += usize::from(size);
+    }
+    Some(used)
+}
+
 struct Batch<const N: usize> {
     record: [i64; N],
+    /// Bytes of the file, and then enough zeros that [`unpack`] can read past the last record.
     window: Vec<u8>,
-    used: usize,
+    /// The part of the window that is still to be unpacked.
+    unread: Range<usize>,
     /// The part of the file that has not been read into the window.
-    next: u64,
-    end: u64,
+    rest: Range<u64>,
 }
 
 impl<const N: usize> Batch<N> {
-    const MAX_RECORD_BYTES: usize = N * 10;
-
     /// Moves to the next record; false if there is none.
     #[inline]
     fn advance(&mut self, file: Option<&File>) -> io::Result<bool> {
-        if self.window.len() - self.used < Self::MAX_RECORD_BYTES && self.next < self.end {
+        if self.unread.len() < max_record_bytes(N) && !self.rest.is_empty() {
             self.refill(file.ok_or(io::ErrorKind::NotFound)?)?;
         }
-        let mut bytes = &self.window[self.used..];
-        if bytes.is_empty() {
+        if self.unread.is_empty() {
             return Ok(false);
         }
-        for number in &mut self.record {
-            let Some(difference) = varint::take_signed(&mut bytes) else {
-                return Err(io::ErrorKind::InvalidData.into());
-            };
-            *number = number.wrapping_add(difference);
+        match unpack(&mut self.record, &self.window[self.unread.start..]) {
+            Some(size) if size <= self.unread.len() => self.unread.start += size,
+            _ => return Err(io::ErrorKind::InvalidData.into()),
         }
-        self.used = self.window.len() - bytes.len();
         Ok(true)
     }
 
     #[cold]
     fn refill(&mut self, mut file: &File) -> io::Result<()> {
-        self.window.drain(..self.used);
-        self.used = 0;
-        let kept = self.window.len();
-        let wanted = (self.end - self.next).min((WINDOW_BYTES - kept) as u64);
-        self.window.resize(kept + wanted as usize, 0);
-        file.seek(SeekFrom::Start(self.next))?;
-        self.next += wanted;
-        file.read_exact(&mut self.window[kept..])
+        let kept = self.unread.len();
+        self.window.copy_within(self.unread.clone(), 0);
+        let wanted = (self.rest.end - self.rest.start).min((WINDOW_BYTES - kept) as u64);
+        self.unread = 0..kept + wanted as usize;
+        self.window.resize(self.unread.end + max_record_bytes(N), 0);
+        file.seek(SeekFrom::Start(self.rest.start))?;
+        self.rest.start += wanted;
+        file.read_exact(&mut self.window[kept..self.unread.end])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_stable_sort_in_memory() {
+        let dir = tempfile::tempdir().unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut sorter = Sorter::new(dir.path().join("records"));
+        let mut records = Vec::new();
+        for serial in 0..BATCH_RECORDS as i64 * 2 + 100 {
+            let record = [rng.i64(-50..50), serial, rng.i64(..) >> rng.u32(..64)];
+            sorter.push(record);
+            records.push(record);
+            if serial < 5 {
+                sorter.save().unwrap();
+            }
+        }
+        records.sort_by_key(|record| record[0]);
+        let mut sorted = sorter.sorted().unwrap();
+        assert!(std::iter::from_fn(|| sorted.next().unwrap()).eq(records));
     }
 }

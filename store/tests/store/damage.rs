@@ -102,7 +102,7 @@ fn newer_and_unreadable_runs_leave_the_others_usable() {
     fs::write(manifest_of(&garbled), "{\"format\": 1, \"ru").unwrap();
     fs::write(manifest_of(&newer), "{\"format\": 2, \"something\": \"else\"}").unwrap();
 
-    assert_eq!(Vec::from_iter(store.runs().unwrap().into_iter().map(|run| run.id)), [good.clone()]);
+    assert_eq!(Vec::from_iter(store.runs().unwrap().into_iter().map(|run| run.id)), [good.as_str()]);
     assert_eq!(store.unreadable().unwrap().len(), 2);
     assert_eq!(store.recording(Some(&garbled)).unwrap_err().kind, ErrorKind::Damaged);
     let error = store.recording(Some(&newer)).unwrap_err();
