@@ -47,7 +47,7 @@ impl Served {
         let store = Store::open(folder.path()).unwrap();
         let server = Server::bind(0).unwrap();
         let (address, served) = (server.address(), store.clone());
-        std::thread::spawn(move || server.serve(served, None));
+        std::thread::spawn(move || server.serve(move || Ok(served.clone()), None));
         Self { _folder: folder, store, address }
     }
 

@@ -51,7 +51,7 @@ impl Gap {
                 let enough =
                     (dropped.to.0 + run.recording.manifest().counts.steps).next_multiple_of(1_000_000);
                 let hint = record_again(run, &["--max-steps"], &["--max-steps", &enough.to_string()]);
-                (GapKind::SizeLimit, "they are past the size limit", hint)
+                (GapKind::SizeLimit, "they are past --max-steps, or `run_size` in backstory.toml", hint)
             }
         };
         let test = test.map(|test| format!(" in test {test}")).unwrap_or_default();
@@ -112,7 +112,9 @@ impl Gap {
         let name = &run.function(function).name;
         Self {
             kind: GapKind::ValueLimit,
-            detail: format!("A value in {name} goes beyond the recorder's limits on depth and length."),
+            detail: format!(
+                "Values in {name} go past the limits on depth and length; what lies there, and its changes, are unknown."
+            ),
             hint: record_again(run, &[], &["--focus", name]),
         }
     }

@@ -3,6 +3,7 @@
 //! Each is a [`Question`] in [`QUESTIONS`]. A door turns what it received into a [`Request`], and
 //! [`Request::answer`] gives the reply's body, as JSON or text, within the budget.
 
+mod absent;
 mod budget;
 mod diff;
 mod error;
@@ -11,6 +12,7 @@ mod gaps;
 mod head;
 mod history;
 mod link;
+mod listing;
 mod lookup;
 mod names;
 mod page;

@@ -87,6 +87,10 @@ pub(crate) fn bare_type(type_name: &str) -> &str {
     { words }.find(|word| !matches!(*word, "" | "const" | "volatile")).unwrap_or(path)
 }
 
+pub(crate) fn is_receiver(argument: &str) -> bool {
+    matches!(argument, "self" | "this")
+}
+
 /// Enough of a function's path to know it by: `net`, `Cart::total`, `total::{closure}`.
 pub(crate) fn short(name: &str) -> &str {
     let mut starts = name

@@ -80,6 +80,8 @@ pub(crate) struct Shown {
     #[serde(flatten)]
     structure: Option<Box<Structure>>,
     #[serde(skip)]
+    shortened: bool,
+    #[serde(skip)]
     datum: Datum,
 }
 
@@ -122,14 +124,22 @@ impl Shown {
             Datum::Missing(_) => "",
         });
         let type_name = type_name.to_owned();
-        let mut shown = Self { type_name, text: None, cut: false, missing: None, structure: None, datum };
+        let mut shown = Self {
+            type_name,
+            text: None,
+            cut: false,
+            missing: None,
+            structure: None,
+            shortened: false,
+            datum,
+        };
         shown.spell(room);
         shown
     }
 
     /// Spells it again for another room. This may shorten the type's name for good.
     pub fn fit(&mut self, room: Room) {
-        if self.cut || room.tree || self.bytes() > room.bytes {
+        if self.shortened || self.bytes() > room.bytes {
             self.spell(room);
         }
         let longest = room.bytes.max(16);
@@ -145,13 +155,12 @@ impl Shown {
             }
             Datum::Recorded(value) => {
                 let spelled = value.spell(room.bytes);
+                self.shortened = spelled.cut && !(value.is_cut() && value.spell(usize::MAX) == spelled);
                 (self.text, self.cut) = (Some(spelled.text), spelled.cut);
-                if room.tree {
-                    let value = value.content();
-                    let is_whole = Structure::is_whole(value, room);
-                    self.cut |= !is_whole;
-                    self.structure = Structure::of(value, room).map(Box::new);
-                }
+                self.structure = room
+                    .tree
+                    .then(|| Structure::of(value.content(), !self.shortened).map(Box::new))
+                    .flatten();
             }
             Datum::Length(length) => self.text = Some(length.to_string()),
             Datum::Unit => self.text = Some("()".to_owned()),
@@ -167,23 +176,19 @@ impl Shown {
         matches!(self.datum, Datum::Unit)
     }
 
-    /// Why part of it is left out, if any is.
-    pub fn cut(&self) -> Option<Cut> {
+    /// Whether part of it is left out for the budget.
+    pub fn is_shortened(&self) -> bool {
+        self.shortened
+    }
+
+    /// Whether the recorder left out all or part of it.
+    pub fn is_limited(&self) -> bool {
         match &self.datum {
-            Datum::Missing(reason) if reason == PAST_LIMITS => Some(Cut::ByLimits),
-            Datum::Recorded(value) if self.cut => {
-                let is_all = value.is_cut() && value.spell(self.bytes() * 2 + 64).text.len() <= self.bytes();
-                Some(if is_all { Cut::ByLimits } else { Cut::ForBudget })
-            }
-            _ => None,
+            Datum::Missing(reason) => reason == PAST_LIMITS,
+            Datum::Recorded(value) => value.is_cut(),
+            _ => false,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cut {
-    ForBudget,
-    ByLimits,
 }
 
 impl std::fmt::Display for Shown {
@@ -202,13 +207,8 @@ impl std::fmt::Display for Named {
 }
 
 impl Structure {
-    /// A value whose text fits its room has a structure of a like size, so that one is given whole.
-    /// Any other gives only what it is, and `/eval` opens its parts.
-    fn is_whole(value: &Value, room: Room) -> bool {
-        value.children().is_empty() || value.spell(room.bytes.saturating_mul(2) + 64).text.len() <= room.bytes
-    }
-
-    fn of(value: &Value, room: Room) -> Option<Self> {
+    /// A value whose text was shortened gives only what it is; `/eval` opens its parts.
+    fn of(value: &Value, with_parts: bool) -> Option<Self> {
         let shape = value.shape();
         let is_container = matches!(shape.kind, ShapeKind::List | ShapeKind::Set | ShapeKind::Map);
         if !is_container && !matches!(shape.kind, ShapeKind::Record | ShapeKind::Tuple | ShapeKind::Range) {
@@ -216,7 +216,8 @@ impl Structure {
         }
         let length = item_count(value).filter(|_| is_container);
         let mut structure = Self { label: shape.label.clone(), length, ..Self::default() };
-        if Self::is_whole(value, room) {
+        if with_parts {
+            let room = Room { bytes: usize::MAX, tree: true };
             let shown = |child: &Value| Shown::new(child.clone(), Some(&child.shape().type_name), room);
             match shape.kind {
                 ShapeKind::Record => {

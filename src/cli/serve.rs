@@ -1,5 +1,7 @@
 //! `backstory serve`
 
+use std::sync::OnceLock;
+
 use backstory_api::default_run;
 use backstory_api::http::{DEFAULT_PORT, Server};
 use backstory_query::Result;
@@ -21,5 +23,12 @@ pub fn run(arguments: Serve) -> Result<()> {
     console::print(&format!("{url}\n"))?;
     let folder = store.dir().to_string_lossy();
     console::note(&format!("Serving the runs in {}. For a short guide: curl {url}\n", printable(&folder)));
+
+    // The first recording may make the store in a folder above this one. Once found it is kept, with its caches.
+    let found = OnceLock::new();
+    let store = move || {
+        let store = found.get().cloned().map_or_else(console::store, Ok)?;
+        Ok(if store.dir().exists() { found.get_or_init(|| store).clone() } else { store })
+    };
     server.serve(store, default_run())
 }

@@ -36,7 +36,7 @@ pub struct Server {
 }
 
 struct Served {
-    store: Store,
+    store: Box<dyn Fn() -> Result<Store> + Send + Sync>,
     default_run: Option<String>,
 }
 
@@ -63,8 +63,12 @@ impl Server {
         self.address
     }
 
-    /// Answers until the process ends.
-    pub fn serve(self, store: Store, default_run: Option<String>) -> Result<()> {
+    /// Answers until the process ends. It asks for the store each time, as there may be none yet.
+    pub fn serve(
+        self,
+        store: impl Fn() -> Result<Store> + Send + Sync + 'static,
+        default_run: Option<String>,
+    ) -> Result<()> {
         let serve = || {
             let runtime = tokio::runtime::Builder::new_current_thread()
                 .max_blocking_threads(QUESTIONS_AT_ONCE)
@@ -72,7 +76,7 @@ impl Server {
                 .build()?;
             runtime.block_on(async {
                 let listener = tokio::net::TcpListener::from_std(self.listener)?;
-                axum::serve(listener, router(Served { store, default_run })).await
+                axum::serve(listener, router(Served { store: Box::new(store), default_run })).await
             })
         };
         serve().map_err(|cause| {
@@ -118,7 +122,7 @@ async fn ask(question: &'static Question, served: Arc<Served>, request: HttpRequ
     let request = Request::new(question, Door::Http, params)?.or_run(served.default_run.clone());
 
     let media_type = if request.format() == Format::Json { JSON } else { TEXT };
-    let answered = tokio::task::spawn_blocking(move || request.answer(&served.store)).await;
+    let answered = tokio::task::spawn_blocking(move || request.answer(&(served.store)()?)).await;
     let body = answered.map_err(|cause| {
         let hint = "This is a fault in backstory. Please report it, with the request.";
         Error::new(ErrorKind::Failed, format!("The question failed: {cause}."), hint)

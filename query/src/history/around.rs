@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use backstory_store::StoredFrame;
 use backstory_store::model::{FrameId, Step};
 
+use super::load::Loader;
 use super::reader::{Raw, Reader, Selection};
-use super::step::{Cursor, Item, Loader};
+use super::step::{Cursor, Item};
 use super::{FrameView, Head, load_onward, rest};
 use crate::Result;
 use crate::budget::{Gauge, Room};

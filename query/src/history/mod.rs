@@ -2,6 +2,7 @@
 
 mod around;
 mod fold;
+mod load;
 mod reader;
 mod state;
 mod step;
@@ -17,8 +18,9 @@ pub(crate) use state::State;
 pub(crate) use view::{FrameView, Head};
 pub(crate) use walk::{Rows, Walk, entry_changes};
 
+use self::load::Loader;
 use self::reader::Reader;
-use self::step::{Cursor, Item, Loader};
+use self::step::{Cursor, Item};
 use crate::Result;
 use crate::budget::{Gauge, Room};
 use crate::link::Link;

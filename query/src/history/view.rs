@@ -12,7 +12,7 @@ use crate::gaps::Gap;
 use crate::head::{Inputs, Outcome};
 use crate::page::Rest;
 use crate::run::Run;
-use crate::value::Cut;
+use crate::value::Shown;
 
 /// Arguments and results explain every step, so they get more room than one change does.
 const HEAD_SHARE: usize = 3;
@@ -103,16 +103,15 @@ impl FrameView {
         Self { begun_earlier: true, ..self }
     }
 
-    /// Whether a value is shown in part for this reason.
-    pub fn has_cut(&self, reason: Cut) -> bool {
-        let mut all =
-            self.inputs.values().chain(&self.outcome.value).chain(self.steps.iter().flat_map(Item::values));
-        all.any(|value| value.cut() == Some(reason))
+    pub(super) fn values(&self) -> impl Iterator<Item = &Shown> {
+        self.inputs.values().chain(&self.outcome.value).chain(self.steps.iter().flat_map(Item::values))
     }
 
     /// What the recording lacks of the steps that are shown.
     pub fn gaps(&self, run: &Run) -> Vec<Gap> {
         let of_steps = self.steps.iter().filter_map(Item::visit).flat_map(|visit| visit.gaps.iter().cloned());
-        of_steps.chain(self.has_cut(Cut::ByLimits).then(|| Gap::of_values(run, self.function_id))).collect()
+        of_steps
+            .chain(self.values().any(Shown::is_limited).then(|| Gap::of_values(run, self.function_id)))
+            .collect()
     }
 }

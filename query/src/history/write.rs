@@ -6,7 +6,7 @@ use crate::link::Link;
 use crate::names::short;
 use crate::questions::{eval::EVAL, frame::CALLER, tree::TREE};
 use crate::text::{Text, counted, width};
-use crate::value::{Cut, Named};
+use crate::value::{Named, Shown};
 
 /// Notes go on to another line past this width.
 const WIDTH: usize = 132;
@@ -88,7 +88,7 @@ impl FrameView {
         if let Some(last) = visits().rfind(|visit| visit.event.is_none() && visit.parts() > 0) {
             text.offer("all variables before an @step", &about(&EVAL).with("step", last.step));
         }
-        if self.has_cut(Cut::ForBudget) {
+        if self.values().any(Shown::is_shortened) {
             text.offer("a value that `..` shortens, or a part of it", &about(&EVAL).with("expr", "EXPR"));
         }
     }
@@ -179,7 +179,9 @@ impl Layout {
 
 fn callee(call: &Callee) -> String {
     match call.function.as_deref().zip(call.outcome.as_ref()) {
-        Some((function, outcome)) => format!("{}(){} [{}]", short(function), outcome.after_call(), call.id),
+        Some((function, outcome)) => {
+            format!("{}({}){} [{}]", short(function), call.glimpse, outcome.after_call(), call.id)
+        }
         None => format!("a call that was not kept [{}]", call.id),
     }
 }

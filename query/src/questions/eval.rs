@@ -13,7 +13,7 @@ use crate::page::Rest;
 use crate::question::{Answerer, FILE, ID, OFFSET, Param, Question, VALUES};
 use crate::run::Run;
 use crate::text::{Text, clip, counted};
-use crate::value::{Cut, Shown};
+use crate::value::Shown;
 use crate::watch::{self, Moment, Sighting};
 use crate::{Error, Result, lookup};
 
@@ -111,7 +111,7 @@ fn answer(run: &Run) -> Result<String> {
         None => Rest::default(),
     };
     let units = (all.len() - skipped).saturating_sub(usize::from(found.goes_on));
-    let is_limited = |sighting: &Sighting| sighting.value.cut() == Some(Cut::ByLimits);
+    let is_limited = |sighting: &Sighting| sighting.value.is_limited();
 
     fit(request, units, room, |count, room| {
         let shown = &all[skipped..skipped + count];

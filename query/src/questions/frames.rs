@@ -1,16 +1,17 @@
 //! `/frames`
 
-use backstory_store::{Call, Calls};
+use backstory_store::Call;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::{FRAME, again_for};
 use super::functions::{FunctionView, is_zero};
-use super::paths::{self, PATHS, PathView};
+use super::paths::{PATHS, PathView};
 use crate::budget::{Answer, Gauge, Room, fit};
-use crate::gaps::{Gap, Gaps};
+use crate::gaps::Gaps;
 use crate::history::{FrameView, History, Selection};
 use crate::link::Link;
+use crate::listing::Listing;
 use crate::page::Rest;
 use crate::question::{Answerer, FILE, FN, FOLD, Kind, OFFSET, Param, Question, VALUES};
 use crate::run::Run;
@@ -73,18 +74,18 @@ struct Listed {
 
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
-    let (functions, calls) = lookup::calls(run, request.text("fn"))?;
+    let calls = Listing::of(run, request.text("fn"))?;
     let (listed, end) = read(run, &calls)?;
     let is_first_page = request.offset() == 0;
     let share = request.max_bytes() / LIST_DIVISOR;
 
-    let called = FunctionView::of_called(run, &functions)?;
+    let called = calls.functions()?;
     let shown_functions = fitting(&called, share, |view| view.function.len() + view.file.len() + 50).max(1);
-    let all_paths = if is_first_page { paths::distinct(run, &functions)? } else { Vec::new() };
+    let all_paths = if is_first_page { calls.paths()? } else { Vec::new() };
     let paths =
         all_paths.iter().take(share / 60).map(|path| PathView::of(run, path)).collect::<Result<Vec<_>>>()?;
     let shown_paths = fitting(&paths, share, PathView::bytes);
-    let dropped = if calls.kept() < calls.total() { Gap::of_functions(run, &functions)? } else { Vec::new() };
+    let dropped = calls.gaps()?;
 
     // A frame is cut only if it does not fit by itself.
     let first_units = listed.first().map_or(0, |first| first.history.units());
@@ -129,7 +130,7 @@ fn fitting<T>(items: &[T], max_bytes: usize, bytes: impl Fn(&T) -> usize) -> usi
 }
 
 /// The histories from the request's offset on, and the offset of the first kept call after them.
-fn read(run: &Run, calls: &Calls) -> Result<(Vec<Listed>, u64)> {
+fn read(run: &Run, calls: &Listing) -> Result<(Vec<Listed>, u64)> {
     let request = run.request;
     let (start, total) = (request.number("offset").unwrap_or(0), calls.total());
     let is_backward = request.text("order") == Some("last");
@@ -139,7 +140,7 @@ fn read(run: &Run, calls: &Calls) -> Result<(Vec<Listed>, u64)> {
     }
     let limit = request.number("limit").unwrap_or(DEFAULT_LIMIT);
     let mut gauge = Gauge::new(request);
-    for call in if is_backward { calls.backward(total - 1 - start)? } else { calls.forward(start)? } {
+    for call in calls.starting_at(if is_backward { total - 1 - start } else { start }, is_backward)? {
         let (position, Call::Kept(id)) = call? else { continue };
         let offset = if is_backward { total - 1 - position } else { position };
         if listed.len() as u64 >= limit || gauge.is_full() {

@@ -13,7 +13,7 @@ use crate::page::{self, Rest};
 use crate::question::{Answerer, FILE, OFFSET, Param, Question};
 use crate::run::Run;
 use crate::text::{Text, counted};
-use crate::{Result, lookup};
+use crate::{Result, listing};
 
 pub(crate) static FUNCTIONS: Question = Question {
     name: "functions",
@@ -61,7 +61,7 @@ impl FunctionView {
     pub fn of_called(run: &Run, functions: &[FunctionId]) -> Result<Vec<Self>> {
         /// Up to so many, looking each up is cheaper than reading all counts.
         const FEW: usize = 16;
-        let mut views = Vec::new();
+        let mut totals = Vec::new();
         for &id in functions {
             let looked_up;
             let counts = if functions.len() <= FEW {
@@ -74,20 +74,21 @@ impl FunctionView {
             let counts = counts.iter().filter(|count| run.test.is_none() || count.test == run.test);
             let (kept, dropped) =
                 counts.fold((0, 0), |(kept, dropped), it| (kept + it.kept, dropped + it.dropped));
-            if kept + dropped > 0 {
-                let function = run.function(id);
-                let (name, file) = (function.name.clone(), run.path(function.file).to_owned());
-                views.push(Self {
-                    function: name,
-                    file,
-                    line: function.line,
-                    calls: kept + dropped,
-                    dropped,
-                });
-            }
+            totals.push((id, kept, dropped));
         }
+        Ok(Self::of_counts(run, totals))
+    }
+
+    /// From each function's numbers of kept and of dropped calls.
+    pub fn of_counts(run: &Run, counts: impl IntoIterator<Item = (FunctionId, u64, u64)>) -> Vec<Self> {
+        let view = |(id, kept, dropped)| {
+            let function = run.function(id);
+            let (name, file) = (function.name.clone(), run.path(function.file).to_owned());
+            Self { function: name, file, line: function.line, calls: kept + dropped, dropped }
+        };
+        let mut views: Vec<_> = counts.into_iter().map(view).filter(|view| view.calls > 0).collect();
         views.sort_by(|a, b| b.calls.cmp(&a.calls).then_with(|| (&a.file, a.line).cmp(&(&b.file, b.line))));
-        Ok(views)
+        views
     }
 
     pub fn write_all(views: &[Self], text: &mut Text) {
@@ -101,7 +102,7 @@ impl FunctionView {
 
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
-    let mut matching = lookup::functions_in_file(run)?;
+    let mut matching = listing::functions_in_file(run)?;
     if let Some(typed) = request.text("match") {
         let (pattern, part) = (Pattern::new(typed), typed.to_lowercase());
         matching.retain(|&id| {

@@ -8,14 +8,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::FRAME;
+use crate::Result;
 use crate::budget::{Answer, Room, fit};
-use crate::gaps::{Gap, Gaps};
+use crate::gaps::Gaps;
 use crate::link::Link;
+use crate::listing::Listing;
 use crate::page::{self, Rest};
 use crate::question::{Answerer, FILE, FN, OFFSET, Question};
 use crate::run::Run;
 use crate::text::{Text, counted};
-use crate::{Result, lookup};
 
 pub(crate) static PATHS: Question = Question {
     name: "paths",
@@ -50,24 +51,6 @@ pub(crate) struct PathView {
     function_id: FunctionId,
 }
 
-/// The paths of the kept calls in the request's test, rarest first.
-pub(crate) fn distinct(run: &Run, functions: &[FunctionId]) -> Result<Vec<PathCount>> {
-    let lines = run.recording.paths()?;
-    let mut merged = BTreeMap::new();
-    for &function in functions {
-        let counts = run.recording.path_counts_of(function)?;
-        for count in counts.into_iter().filter(|count| run.test.is_none() || count.test == run.test) {
-            let key = (function, &lines[count.path.0 as usize].lines);
-            let all = merged.entry(key).or_insert(PathCount { count: 0, ..count });
-            (all.count, all.first, all.last) =
-                (all.count + count.count, all.first.min(count.first), all.last.max(count.last));
-        }
-    }
-    let mut paths: Vec<_> = merged.into_values().collect();
-    paths.sort_by_key(|path| (path.count, path.first));
-    Ok(paths)
-}
-
 impl PathView {
     pub fn of(run: &Run, path: &PathCount) -> Result<Self> {
         Ok(Self {
@@ -96,7 +79,7 @@ impl PathView {
                 uses.iter().filter(|(_, uses)| **uses == paths.len()).map(|(line, _)| *line).collect();
             let spans = |chosen: &dyn Fn(u32) -> bool| spans(uses.keys().copied(), chosen);
             text.line(format!(
-                "  {}, always lines {}",
+                "  {}; lines that all ran: {}",
                 paths[0].function,
                 spans(&|line| shared.contains(&line))
             ));
@@ -132,10 +115,10 @@ fn spans(all: impl Iterator<Item = u32>, chosen: &dyn Fn(u32) -> bool) -> String
 
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
-    let (functions, _) = lookup::calls(run, request.text("fn"))?;
-    let all = distinct(run, &functions)?;
+    let calls = Listing::of(run, request.text("fn"))?;
+    let all = calls.paths()?;
     let paths = page::gather(request, &all, |path| Ok((PathView::of(run, path)?, 20)))?;
-    let gaps = Gaps::new(run, Gap::of_functions(run, &functions)?);
+    let gaps = Gaps::new(run, calls.gaps()?);
     fit(request, paths.len(), Room::usual(request), |count, _| Paths {
         run: run.id().to_owned(),
         total: all.len(),

@@ -70,6 +70,22 @@ fn tells_why_a_function_has_no_frames() {
 }
 
 #[test]
+fn a_type_finds_the_methods_that_it_inherits() {
+    let mut tape = Tape::new("");
+    for (shape, size) in [("Circle", 1), ("Square", 2), ("Circle", 3)] {
+        tape.call("geo::Shape::describe", 1, &[("self", record(shape, [("size", int(size))]))])
+            .line(2)
+            .done();
+    }
+    let run = tape.seal();
+    let page = run.json("/frames?fn=Circle::describe&limit=1&order=last");
+    assert_eq!([&page["total"], &page["functions"][0]["calls"], &page["paths"][0]["count"]], [&json!(2); 3]);
+    assert_eq!(spelled(&page["frames"][0]["args"][0]["value"]), "Circle { size: 3 }");
+    assert_eq!(run.json("/frames/Square::describe@1")["call"], 2);
+    assert_eq!(run.problem("/frames?fn=Oval::describe")["code"], "no_such_function");
+}
+
+#[test]
 fn lists_the_paths_when_not_all_calls_fit() {
     let run = shop::run();
     assert!(run.json("/frames?fn=net&test=small")["paths"].is_null());

@@ -1,0 +1,163 @@
+//! Why a function has no frames: no such name, never called, or not recorded.
+
+use backstory_store::model::{FileId, FunctionId, Language};
+
+use crate::link::quote;
+use crate::names::{self, Pattern};
+use crate::questions::{frames::FRAMES, functions::FUNCTIONS};
+use crate::run::Run;
+use crate::text::{counted, listed};
+use crate::{Error, ErrorKind, Result, gaps};
+
+/// How much of an error a list of candidates may take.
+pub(crate) const LIST_BYTES: usize = 700;
+
+pub(crate) fn did_you_mean(near: &[&str]) -> String {
+    if near.is_empty() { String::new() } else { format!("Did you mean {}? ", listed(near, LIST_BYTES)) }
+}
+
+fn place(run: &Run, id: FunctionId) -> String {
+    let function = run.function(id);
+    format!("{} ({}:{})", function.name, run.path(function.file), function.line)
+}
+
+pub(crate) fn never_called(run: &Run, name: Option<&str>, matching: &[FunctionId]) -> Result<Error> {
+    let places = listed(matching.iter().map(|&id| place(run, id)), LIST_BYTES);
+    let elsewhere = run.recording.calls(matching, None)?.total();
+    let (detail, hint, link) = match run.test {
+        Some(test) if elsewhere > 0 => (
+            format!("{places} was never called in test {}.", run.test_name(test)),
+            format!("The whole run has {}:", counted(elsewhere, "call")),
+            run.ask(&FRAMES).with_some("fn", name).with_some("file", run.request.text("file")),
+        ),
+        _ => (
+            format!("{places} was never called in run {}.{}", run.id(), gaps::caveat(run)),
+            "Record a test that reaches it, or see what ran:".to_owned(),
+            run.ask(&FUNCTIONS),
+        ),
+    };
+    Ok(Error::new(ErrorKind::NeverCalled, detail, hint).offering(link))
+}
+
+/// Tells a name that ran without probes from one that was compiled away, and both from no name at all.
+pub(crate) fn unmatched(run: &Run, name: &str, pattern: &Pattern) -> Result<Error> {
+    let all = (0..).map(FunctionId).zip(run.functions);
+    let elsewhere: Vec<_> =
+        all.filter(|(_, it)| pattern.matches(&it.name)).map(|(id, _)| place(run, id)).collect();
+    if let Some(file) = run.request.text("file").filter(|_| !elsewhere.is_empty()) {
+        let detail = format!("No such name in `{file}`. There is {}.", listed(elsewhere, LIST_BYTES));
+        let error = Error::new(ErrorKind::NoSuchFunction, detail, "Leave out `file`:");
+        return Ok(error.offering(run.ask(&FRAMES).with("fn", name)));
+    }
+
+    let unrecorded = run.recording.unrecorded()?;
+    let found: Vec<_> = unrecorded.iter().filter(|function| pattern.matches(&function.name)).collect();
+    if let Some(first) = found.first() {
+        let others = if found.len() > 1 {
+            format!(" Nor were {}.", listed(found[1..].iter().map(|it| &it.name), LIST_BYTES))
+        } else {
+            String::new()
+        };
+        let detail = format!("{} was not recorded because {}.{others}", first.name, first.reason);
+        let hint = match &first.package {
+            Some(package) => format!("Record it: {}", gaps::record_again(run, &[], &["--include", package])),
+            None => format!(
+                "Remove that cause and record again: {}",
+                gaps::record_again(run, &["--exclude"], &[])
+            ),
+        };
+        return Ok(Error::new(ErrorKind::NotRecorded, detail, hint));
+    }
+
+    if let Some((file, line)) = declaration(run, pattern)? {
+        let detail = format!(
+            "`{name}` was never called: it is declared at {}:{line}, but is in none of the programs that ran. \
+             A compiler leaves out a function that nothing calls, and one that is always inlined.",
+            run.path(file)
+        );
+        let hint = "Record a test that reaches it, or see what ran:";
+        return Ok(Error::new(ErrorKind::NeverCalled, detail, hint).offering(run.ask(&FUNCTIONS)));
+    }
+
+    let near = pattern.near(run.functions.iter().map(|function| function.name.as_str()));
+    let detail =
+        format!("No such name: run {} has no function {}.{}", run.id(), quote(name), gaps::caveat(run));
+    let hint = format!("{}See what ran:", did_you_mean(&near));
+    Ok(Error::new(ErrorKind::NoSuchFunction, detail, hint).offering(run.ask(&FUNCTIONS)))
+}
+
+/// Where the stored sources define a function of this name that the run does not know.
+fn declaration(run: &Run, pattern: &Pattern) -> Result<Option<(FileId, u32)>> {
+    let name = pattern.last();
+    let namesakes: Vec<_> = run.functions.iter().filter(|it| Pattern::new(name).matches(&it.name)).collect();
+    for (id, file) in (0..).map(FileId).zip(run.files) {
+        if run.request.text("file").is_some_and(|end| !names::path_ends_with(&file.path, end)) {
+            continue;
+        }
+        let Some(source) = run.recording.source(id)?.filter(|source| source.contains(name)) else { continue };
+        if pattern.owner().is_some_and(|owner| !source.contains(owner) && !has_owner(run, id, owner)) {
+            continue;
+        }
+        let language = run.functions.iter().find(|function| function.file == id).map(|it| it.language);
+        let is_known = |line: u32| namesakes.iter().any(|it| it.file == id && it.line.abs_diff(line) <= 1);
+        if let Some((line, _)) =
+            (1..).zip(source.lines()).find(|&(line, text)| defines(text, name, language) && !is_known(line))
+        {
+            return Ok(Some((id, line)));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether a file is in the module or crate `owner`, which its text need not mention.
+fn has_owner(run: &Run, file: FileId, owner: &str) -> bool {
+    run.path(file).contains(owner)
+        || run
+            .functions
+            .iter()
+            .any(|it| it.file == file && it.name.split([':', '.']).any(|part| part == owner))
+}
+
+fn defines(line: &str, name: &str, language: Option<Language>) -> bool {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let code = line.split("//").next().unwrap_or(line).trim_end();
+    !name.is_empty()
+        && code.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&code[..at], code[at + name.len()..].trim_start());
+            if before.ends_with(is_word)
+                || !after.starts_with(['(', '<'])
+                || before.contains('"') && !before.contains("extern")
+            {
+                return false;
+            }
+            let keyword = before.split_whitespace().next_back();
+            match language {
+                // Without a keyword, a definition is a type and the name, on a line that is no statement.
+                Some(Language::C | Language::Cpp | Language::Java) => {
+                    keyword.is_some_and(|word| !matches!(word, "return" | "else" | "new" | "throw"))
+                        && before.trim_start().starts_with(is_word)
+                        && before.chars().all(|letter| is_word(letter) || " \t*&:<>,[]".contains(letter))
+                        && !code.ends_with([';', ','])
+                }
+                _ => matches!(keyword, Some("fn" | "def")) && !code.ends_with(';'),
+            }
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_definitions_from_uses() {
+        let rust = |line| defines(line, "total", Some(Language::Rust));
+        assert!(rust("    pub fn total(&self) -> u32 {") && rust("fn total<T>(items: T)"));
+        assert!(!rust("let x = total(1);") && !rust("fn subtotal() {") && !rust("// fn total() {"));
+        assert!(!rust("fn total(&self) -> u32;") && !rust("print(\"a fn total()\")"));
+        let c = |line| defines(line, "total", Some(Language::C));
+        assert!(c("static int *total(int count) {") && c("int Cart::total() const"));
+        assert!(
+            !c("    return total(") && !c("int total(int);") && !c("  if (total(3)) {") && !c("total(1,")
+        );
+    }
+}
