@@ -14,6 +14,12 @@ impl Error {
     }
 }
 
+impl From<backstory_store::Error> for Error {
+    fn from(error: backstory_store::Error) -> Self {
+        Self::new(error.detail, error.hint)
+    }
+}
+
 /// Up to three of `names` that look like `typed`, nearest first.
 pub(crate) fn near_names<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let plain = |name: &str| name.to_lowercase().replace('_', "-");

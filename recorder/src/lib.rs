@@ -1,14 +1,32 @@
 //! Runs a command and turns what its probes saw into a recording.
 
+// Where nothing can be recorded, most of this crate has no caller.
+#![cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), allow(dead_code))]
+
 mod cargo;
+mod config;
+pub mod doctor;
 mod error;
+mod launch;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[path = "no_probes.rs"]
+mod native;
+mod options;
 mod pattern;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod process;
+mod project;
+mod record;
 pub mod runners;
 mod scope;
 mod settings;
 #[cfg(test)]
 mod testing;
 
+pub use config::{Config, STEP_LIMITS};
 pub use error::Error;
+pub use options::Options;
+pub use project::Project;
+pub use record::{OWN_FAILURE, record};
 pub use scope::{Placement, Scope};
 pub use settings::{Keep, Settings, SizeLimits};

@@ -2,6 +2,8 @@
 
 mod ask;
 mod console;
+mod doctor;
+mod record;
 mod serve;
 mod tidy;
 
@@ -27,12 +29,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Action {
+    /// Run a command, such as `cargo test`, and record it
+    Record(record::Record),
     /// Answer the questions over HTTP, on this machine only
     Serve(serve::Serve),
     /// Remove runs
     Rm(tidy::Remove),
     /// Remove the oldest runs until the store is small enough
     Clean(tidy::Clean),
+    /// Check that this machine and this project can be recorded
+    Doctor,
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -49,13 +55,18 @@ fn definition() -> Command {
 }
 
 pub fn main() -> ExitCode {
-    let matches = definition().get_matches();
+    let matches = match definition().try_get_matches() {
+        Ok(matches) => matches,
+        Err(error) => return record::usage_error(&error),
+    };
     if let Some((name, matches)) = matches.subcommand()
         && let Some(question) = command::question(name)
     {
         return ask::run(question, matches);
     }
     match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).action {
+        Action::Record(arguments) => record::run(arguments),
+        Action::Doctor => doctor::run(),
         Action::Serve(arguments) => console::finish(serve::run(arguments)),
         Action::Rm(arguments) => console::finish(tidy::remove(arguments)),
         Action::Clean(arguments) => console::finish(tidy::clean(arguments)),

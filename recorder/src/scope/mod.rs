@@ -6,8 +6,8 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
@@ -30,6 +30,9 @@ pub struct Scope {
     /// Workspace members that lie outside the root.
     own_folders: Vec<PathBuf>,
     packages: BTreeSet<String>,
+    /// Included packages that may not exist.
+    unverified: Vec<String>,
+    includes_cmake_dependencies: bool,
     folders: Vec<PathBuf>,
     excluded: Vec<(FunctionPattern, FilePattern)>,
     focused: Vec<Focus>,
@@ -58,6 +61,8 @@ impl Scope {
             root: real_path(root),
             own_folders: Vec::new(),
             packages: BTreeSet::new(),
+            unverified: Vec::new(),
+            includes_cmake_dependencies: false,
             folders: Vec::new(),
             excluded: Vec::new(),
             focused: Vec::new(),
@@ -75,6 +80,17 @@ impl Scope {
 
     pub fn include_package(&mut self, name: &str) {
         self.packages.insert(package_key(name));
+    }
+
+    /// Includes a package that nothing but the run can show to exist.
+    pub(crate) fn expect_package(&mut self, name: &str) {
+        self.include_package(name);
+        self.unverified.push(name.to_owned());
+    }
+
+    /// Includes what CMake's FetchContent fetched, test frameworks aside.
+    pub(crate) fn include_fetched_by_cmake(&mut self) {
+        self.includes_cmake_dependencies = true;
     }
 
     pub fn include_folder(&mut self, folder: &Path) {
@@ -118,6 +134,21 @@ impl Scope {
         unmatched.map(|focus| focus.typed.as_str())
     }
 
+    /// The `--include` names that may be slips: no file placed so far has been of such a package.
+    pub(crate) fn unmatched_packages(&self) -> Vec<&str> {
+        let placed = self.placed();
+        let was_seen = |name: &str| {
+            placed.values().any(|placement| {
+                matches!(placement, Placement::Recorded { package: Some(seen), .. } if package_key(seen) == package_key(name))
+            })
+        };
+        self.unverified.iter().map(String::as_str).filter(|name| !was_seen(name)).collect()
+    }
+
+    fn placed(&self) -> MutexGuard<'_, HashMap<PathBuf, Placement>> {
+        self.placed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Where the file that debug information calls `source` is on this machine, if it is here.
     pub fn locate(&self, source: &Path) -> Option<PathBuf> {
         let tidy = normalise(source);
@@ -133,7 +164,7 @@ impl Scope {
     /// Says whether the code of a file is recorded. `source` is as debug information gives it,
     /// joined to its compilation folder.
     pub fn place(&self, source: &Path) -> Placement {
-        let mut placed = self.placed.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut placed = self.placed();
         if let Some(placement) = placed.get(source) {
             return placement.clone();
         }
@@ -184,8 +215,10 @@ impl Scope {
     }
 
     fn place_in_package(&self, file: &Path, package: Package<'_>) -> Placement {
-        if self.includes_package(&package.name) || self.folders.iter().any(|folder| file.starts_with(folder))
-        {
+        let is_included = self.includes_package(&package.name)
+            || self.folders.iter().any(|folder| file.starts_with(folder))
+            || (self.includes_cmake_dependencies && package.is_cmake_library());
+        if is_included {
             let inside = spell(file.strip_prefix(package.folder).unwrap_or(file));
             Placement::Recorded { path: format!("{}/{inside}", package.label), package: Some(package.name) }
         } else {

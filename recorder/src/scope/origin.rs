@@ -18,6 +18,12 @@ impl<'a> Package<'a> {
     fn unversioned(name: &str, folder: &'a Path) -> Self {
         Self { name: name.to_owned(), label: name.to_owned(), folder }
     }
+
+    /// Whether CMake fetched it, and for more than to run the tests.
+    pub fn is_cmake_library(&self) -> bool {
+        let frameworks = ["benchmark", "catch", "catch2", "doctest", "googletest", "gtest"];
+        name_above(self.folder, 1) == Some("_deps") && !frameworks.contains(&self.name.as_str())
+    }
 }
 
 fn name(path: &Path) -> Option<&str> {

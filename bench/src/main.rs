@@ -1,0 +1,54 @@
+//! The benchmarks. Both fetch published crates with cargo, and need a while.
+
+mod figures;
+mod published;
+mod suites;
+mod usage;
+mod workbench;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use workbench::Workbench;
+
+#[derive(Parser)]
+struct Cli {
+    /// The binary to measure, instead of a release build of this checkout
+    #[arg(long, global = true, value_name = "FILE")]
+    backstory: Option<PathBuf>,
+    /// Where crates are unpacked and built [default: target/bench]
+    #[arg(long, global = true, value_name = "FOLDER")]
+    work: Option<PathBuf>,
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Measure what recording costs, how fast a frame is served, and the recorder's memory
+    Figures(figures::Plan),
+    /// Check that published crates' test suites give the same output recorded as plain
+    Suites(suites::Plan),
+    /// Run a command, and add its CPU time and peak memory to a file
+    #[command(hide = true)]
+    Usage {
+        file: PathBuf,
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+}
+
+fn main() -> Result<ExitCode> {
+    let cli = Cli::parse();
+    let workbench = || Workbench::new(cli.backstory, cli.work);
+    let is_good = match cli.action {
+        Action::Figures(plan) => figures::run(&workbench()?, &plan)?,
+        Action::Suites(plan) => suites::run(&workbench()?, &plan)?,
+        Action::Usage { file, command } => usage::run_and_report(&file, &command)?,
+    };
+    Ok(if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,71 @@
+//! Published crates, taken from the registry by cargo.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::workbench::{Workbench, output_of};
+
+pub struct Published {
+    pub name: &'static str,
+    pub version: &'static str,
+    /// What follows `cargo test`.
+    pub arguments: &'static [&'static str],
+}
+
+const fn whole(name: &'static str, version: &'static str) -> Published {
+    Published { name, version, arguments: &[] }
+}
+
+pub const PULLDOWN_CMARK: Published = whole("pulldown-cmark", "0.13.0");
+
+pub const ALL: [Published; 8] = [
+    whole("semver", "1.0.26"),
+    PULLDOWN_CMARK,
+    whole("regex-syntax", "0.8.5"),
+    whole("serde_json", "1.0.140"),
+    whole("smallvec", "1.15.0"),
+    whole("anyhow", "1.0.98"),
+    whole("itertools", "0.14.0"),
+    Published {
+        name: "tokio",
+        version: "1.45.0",
+        arguments: &["--features=full,test-util", "--test=sync_*"],
+    },
+];
+
+impl Published {
+    /// A copy of the crate that is a project of its own.
+    pub fn unpack(&self, workbench: &Workbench) -> Result<PathBuf> {
+        let Self { name, version, .. } = self;
+        let folder = workbench.folder.join(format!("{name}-{version}"));
+        if folder.exists() {
+            return Ok(folder);
+        }
+        let fetcher = workbench.folder.join("fetch");
+        if fetcher.exists() {
+            fs::remove_dir_all(&fetcher)?;
+        }
+        fs::create_dir_all(fetcher.join("src"))?;
+        fs::write(fetcher.join("src/lib.rs"), "")?;
+        let manifest = format!("package.name = 'fetch'\ndependencies.{name} = '={version}'\n[workspace]\n");
+        fs::write(fetcher.join("Cargo.toml"), manifest)?;
+        let metadata =
+            output_of(&mut workbench.command(&fetcher, &["cargo", "metadata", "--format-version=1"]))?;
+        let metadata: Value = serde_json::from_str(&metadata)?;
+        let mut packages = metadata["packages"].as_array().into_iter().flatten();
+        let manifest =
+            packages.find(|package| package["name"] == *name).and_then(|it| it["manifest_path"].as_str());
+        let source =
+            manifest.and_then(|path| path.strip_suffix("/Cargo.toml")).context("cargo did not fetch it")?;
+
+        output_of(&mut workbench.command(&fetcher, &["cp", "-R", source, "copy"]))?;
+        let manifest = fetcher.join("copy/Cargo.toml");
+        // Otherwise cargo would take it for a stray member of this repository's workspace.
+        fs::write(&manifest, fs::read_to_string(&manifest)? + "\n[workspace]\n")?;
+        fs::rename(fetcher.join("copy"), &folder)?;
+        Ok(folder)
+    }
+}

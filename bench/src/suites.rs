@@ -1,0 +1,150 @@
+//! Whole test suites, recorded and plain, on a pipe and on a terminal.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use backstory_bench::{Terminal, first_difference, steady};
+use backstory_store::Recording;
+use backstory_store::model::TestStatus;
+use clap::builder::PossibleValuesParser;
+
+use crate::published::{self, Published};
+use crate::workbench::{Workbench, output_of};
+
+#[derive(clap::Args)]
+pub struct Plan {
+    /// The crates to try [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(published::ALL.map(|it| it.name)))]
+    crates: Vec<String>,
+    /// Leave out doctests, which take longest
+    #[arg(long)]
+    no_doctests: bool,
+    /// An option for `backstory record`, such as `--record-option=--keep=failed`. Repeatable
+    #[arg(long, value_name = "OPTION")]
+    record_option: Vec<String>,
+}
+
+struct Ran {
+    status: Option<i32>,
+    output: String,
+    seconds: f64,
+}
+
+type Runner = fn(Command) -> Result<(Option<i32>, String)>;
+
+/// Says whether every suite was the same.
+pub fn run(workbench: &Workbench, plan: &Plan) -> Result<bool> {
+    let chosen = published::ALL
+        .iter()
+        .filter(|it| plan.crates.is_empty() || plan.crates.iter().any(|name| name == it.name));
+    let mut are_same = true;
+    for suite in chosen {
+        println!("{} {}", suite.name, suite.version);
+        are_same &= check(workbench, plan, suite).unwrap_or_else(|error| {
+            println!("  FAILED: {error:#}");
+            false
+        });
+    }
+    workbench.empty_store()?;
+    println!(
+        "{}",
+        if are_same { "All suites are the same recorded as plain." } else { "Some suites differ." }
+    );
+    Ok(are_same)
+}
+
+fn check(workbench: &Workbench, plan: &Plan, suite: &Published) -> Result<bool> {
+    let folder = suite.unpack(workbench)?;
+    let mut plain = [&["cargo", "test", "--no-fail-fast"], suite.arguments].concat();
+    if plan.no_doctests && suite.arguments.is_empty() {
+        plain.push("--tests");
+    }
+    output_of(workbench.command(&folder, &plain).arg("--no-run"))?;
+    let plain: Vec<_> = plain.into_iter().map(String::from).collect();
+    let recorded =
+        workbench.recorded(&plan.record_option.iter().map(String::as_str).collect::<Vec<_>>(), &plain);
+
+    let mut is_same = true;
+    for (stream, runner) in [("pipe", on_pipe as Runner), ("terminal", on_terminal)] {
+        workbench.empty_store()?;
+        let run = |label, words: &[String]| -> Result<Ran> {
+            let start = Instant::now();
+            let (status, output) = runner(workbench.command(&folder, words))?;
+            std::fs::write(workbench.folder.join(format!("{}-{stream}-{label}.txt", suite.name)), &output)?;
+            Ok(Ran { status, output, seconds: start.elapsed().as_secs_f64() })
+        };
+        let (plain, recorded) = (run("plain", &plain)?, run("recorded", &recorded)?);
+        let recording = workbench.latest_run()?;
+        let faults = faults(&plain, &recorded, &recording)?;
+        let verdict = if faults.is_empty() { "same" } else { "DIFFERENT" };
+        println!("  {stream}: {verdict}; {:.1} s plain, {:.1} s recorded", plain.seconds, recorded.seconds);
+        faults.iter().for_each(|fault| println!("    {fault}"));
+        is_same &= faults.is_empty();
+        if stream == "pipe" {
+            describe(&recording)?;
+        }
+    }
+    Ok(is_same)
+}
+
+fn on_pipe(mut command: Command) -> Result<(Option<i32>, String)> {
+    let (mut reader, writer) = std::io::pipe()?;
+    let mut child = command.stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    drop(command);
+    let mut output = Vec::new();
+    reader.read_to_end(&mut output)?;
+    Ok((child.wait()?.code(), String::from_utf8_lossy(&output).into_owned()))
+}
+
+fn on_terminal(command: Command) -> Result<(Option<i32>, String)> {
+    Terminal::start(command)?.finish().map(|(status, output)| (status.code(), output))
+}
+
+fn faults(plain: &Ran, recorded: &Ran, recording: &Recording) -> Result<Vec<String>> {
+    let mut faults =
+        Vec::from_iter(first_difference(&from_first_test(&plain.output), &from_first_test(&recorded.output)));
+    if plain.status != recorded.status {
+        faults.push(format!("the status is {:?} plain and {:?} recorded", plain.status, recorded.status));
+    }
+    let summaries: Vec<_> = plain.output.lines().filter(|line| line.starts_with("test result: ")).collect();
+    ensure!(!summaries.is_empty(), "the plain command ran no tests");
+    for (status, word) in
+        [(TestStatus::Passed, "passed;"), (TestStatus::Failed, "failed;"), (TestStatus::Skipped, "ignored;")]
+    {
+        let number = |line: &&str| line.split_once(word)?.0.split_whitespace().last()?.parse::<usize>().ok();
+        let reported: usize = summaries.iter().filter_map(number).sum();
+        let stored = recording.tests()?.iter().filter(|test| test.status == status).count();
+        if reported != stored {
+            faults.push(format!("the runner reported {reported} {word} the recording has {stored}"));
+        }
+    }
+    Ok(faults)
+}
+
+/// Cargo replays its warnings in any order, before the tests begin.
+fn from_first_test(output: &str) -> String {
+    steady(&output[output.find("\nrunning ").unwrap_or(0)..])
+}
+
+fn describe(recording: &Recording) -> Result<()> {
+    let manifest = recording.manifest();
+    let mut reasons = BTreeMap::<_, u64>::new();
+    for function in recording.unrecorded()?.iter().filter(|function| function.package.is_none()) {
+        *reasons.entry(&function.reason).or_default() += 1;
+    }
+    let (instrumented, left) = (manifest.counts.functions, reasons.values().sum::<u64>());
+    println!(
+        "    {} tests; {instrumented} of {} own functions instrumented ({:.2}%); {} events in {:.1} MB",
+        manifest.counts.tests,
+        instrumented + left,
+        100.0 * instrumented as f64 / (instrumented + left) as f64,
+        manifest.counts.events(),
+        manifest.bytes as f64 / 1e6,
+    );
+    reasons.iter().for_each(|(reason, count)| println!("    {count} left out because {reason}"));
+    manifest.problems.iter().for_each(|problem| println!("    problem: {}", problem.detail));
+    Ok(())
+}

@@ -1,0 +1,238 @@
+//! `backstory.toml`.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use backstory_store::model::ValueLimits;
+use toml::{Table, Value};
+
+use crate::error::{near_names, one_of};
+use crate::{Error, Options, SizeLimits};
+
+pub(crate) const FILE_NAME: &str = "backstory.toml";
+const LARGEST_FILE: u64 = 1 << 20;
+const DEFAULT_STORE_BYTES: u64 = 10_000_000_000;
+/// Step numbers stay below 2^53.
+pub const STEP_LIMITS: RangeInclusive<u64> = 1..=1 << 50;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config {
+    pub defaults: Options,
+    pub values: ValueLimits,
+    pub sizes: SizeLimits,
+    /// Beyond this, the oldest runs are removed.
+    pub store_bytes: u64,
+    /// A prefix in debug information, and the folder that it stands for.
+    pub remap: Vec<(PathBuf, PathBuf)>,
+    pub redact: Vec<String>,
+    pub commands: BTreeMap<String, Vec<String>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            defaults: Options::default(),
+            values: ValueLimits::DEFAULT,
+            sizes: SizeLimits::default(),
+            store_bytes: DEFAULT_STORE_BYTES,
+            remap: Vec::new(),
+            redact: Vec::new(),
+            commands: BTreeMap::new(),
+        }
+    }
+}
+
+impl Config {
+    pub fn read(file: &Path) -> Result<Self, Error> {
+        let config = read_text(file).and_then(|text| Self::parse(&text));
+        config.map_err(|error| Error::new(format!("{}: {}", file.display(), error.detail), error.hint))
+    }
+
+    fn parse(text: &str) -> Result<Self, Error> {
+        let text = text.trim_start_matches('\u{feff}');
+        let table = text.parse::<Table>().map_err(|error| {
+            let line = error
+                .span()
+                .map_or(1, |span| text.bytes().take(span.start).filter(|&b| b == b'\n').count() + 1);
+            Error::new(format!("line {line}: {}", error.message()), "mend that line; the file is TOML")
+        })?;
+        let mut top = Section::new("", table);
+        let defaults = Options {
+            include: top.list("include")?,
+            deps: top.take("deps", "true or false", Value::as_bool)?.unwrap_or(false),
+            exclude: top.list("exclude")?,
+            focus: top.list("focus")?,
+            keep: top.list("keep")?,
+            timeout: top.take("timeout", "a number of seconds above 0", seconds)?,
+            label: top.take("label", "text", |value| value.as_str().map(str::to_owned))?,
+            max_steps: None,
+        };
+        let mut config = Self { defaults, redact: top.list("redact")?, ..Self::default() };
+
+        let mut values = top.section("values")?;
+        let (limits, most) = (&mut config.values, ValueLimits::FOCUSED);
+        values.number("depth", 1..=most.depth, &mut limits.depth)?;
+        values.number("items", 1..=most.items, &mut limits.items)?;
+        values.number("string_bytes", 1..=most.string_bytes, &mut limits.string_bytes)?;
+        values.number("nodes", 1..=most.nodes, &mut limits.nodes)?;
+        values.refuse_the_rest()?;
+
+        let mut limits = top.section("limits")?;
+        limits.number("max_steps", STEP_LIMITS, &mut config.sizes.test_steps)?;
+        limits.number("tail_steps", STEP_LIMITS, &mut config.sizes.tail_steps)?;
+        limits.size("run_size", &mut config.sizes.run_bytes)?;
+        limits.size("store_size", &mut config.store_bytes)?;
+        limits.refuse_the_rest()?;
+
+        let remap = top.section("remap")?.all("a folder", |value| value.as_str().map(PathBuf::from))?;
+        config.remap = remap.into_iter().map(|(written, folder)| (written.into(), folder)).collect();
+        config.commands =
+            top.section("commands")?.all("a command line, or a list of its words", |value| {
+                value.as_str().map_or_else(|| texts(value), shlex::split).filter(|words| !words.is_empty())
+            })?;
+        top.refuse_the_rest()?;
+        Ok(config)
+    }
+}
+
+fn read_text(file: &Path) -> Result<String, Error> {
+    let unreadable = |error: std::io::Error| Error::new(error.to_string(), "make it readable, or remove it");
+    if file.metadata().map_err(unreadable)?.len() > LARGEST_FILE {
+        return Err(Error::new("it is larger than 1 MB", "shorten it, or remove it"));
+    }
+    String::from_utf8(std::fs::read(file).map_err(unreadable)?)
+        .map_err(|_| Error::new("it is not UTF-8 text", "save it as UTF-8"))
+}
+
+fn texts(value: &Value) -> Option<Vec<String>> {
+    match value {
+        Value::Array(items) => items.iter().map(|item| item.as_str().map(str::to_owned)).collect(),
+        single => Some(vec![single.as_str()?.to_owned()]),
+    }
+}
+
+fn seconds(value: &Value) -> Option<Duration> {
+    let seconds = value.as_float().or_else(|| Some(value.as_integer()? as f64))?;
+    Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero())
+}
+
+/// A table whose keys are taken out one by one, so that those left over are the unknown ones.
+struct Section {
+    prefix: String,
+    table: Table,
+    known: Vec<&'static str>,
+}
+
+impl Section {
+    fn new(prefix: &str, table: Table) -> Self {
+        Self { prefix: prefix.to_owned(), table, known: Vec::new() }
+    }
+
+    fn wrong(&self, key: &str, wanted: &str) -> Error {
+        Error::new(
+            format!("`{}{key}` has a value that it cannot take", self.prefix),
+            format!("give it {wanted}"),
+        )
+    }
+
+    fn take<T>(
+        &mut self,
+        key: &'static str,
+        wanted: &str,
+        read: impl Fn(&Value) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
+        self.known.push(key);
+        self.table.remove(key).map(|value| read(&value).ok_or_else(|| self.wrong(key, wanted))).transpose()
+    }
+
+    fn all<T>(self, wanted: &str, read: impl Fn(&Value) -> Option<T>) -> Result<BTreeMap<String, T>, Error> {
+        let entry = |(key, value): (&String, _)| {
+            Ok((key.clone(), read(value).ok_or_else(|| self.wrong(key, wanted))?))
+        };
+        self.table.iter().map(entry).collect()
+    }
+
+    fn section(&mut self, key: &'static str) -> Result<Self, Error> {
+        let table = self.take(key, &format!("a table, as `[{key}]`"), |value| value.as_table().cloned())?;
+        Ok(Self::new(&format!("{key}."), table.unwrap_or_default()))
+    }
+
+    fn list(&mut self, key: &'static str) -> Result<Vec<String>, Error> {
+        Ok(self.take(key, "a list of texts, such as [\"name\"]", texts)?.unwrap_or_default())
+    }
+
+    fn number<N>(&mut self, key: &'static str, range: RangeInclusive<N>, target: &mut N) -> Result<(), Error>
+    where
+        N: Copy + PartialOrd + TryFrom<i64> + std::fmt::Display,
+    {
+        let wanted = format!("a whole number from {} to {}", range.start(), range.end());
+        let read =
+            |value: &Value| N::try_from(value.as_integer()?).ok().filter(|number| range.contains(number));
+        *target = self.take(key, &wanted, read)?.unwrap_or(*target);
+        Ok(())
+    }
+
+    fn size(&mut self, key: &'static str, target: &mut u64) -> Result<(), Error> {
+        let read = |value: &Value| match value {
+            Value::String(text) => text.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64()),
+            other => u64::try_from(other.as_integer()?).ok(),
+        };
+        let wanted = "a size above 0, such as \"500 MB\" or \"4 GB\"";
+        *target = self.take(key, wanted, |value| read(value).filter(|&bytes| bytes > 0))?.unwrap_or(*target);
+        Ok(())
+    }
+
+    fn refuse_the_rest(self) -> Result<(), Error> {
+        let Some(key) = self.table.keys().next() else { return Ok(()) };
+        let near = near_names(key, self.known.iter().copied());
+        let hint = match near.is_empty() {
+            true => format!("a key there is one of {}", one_of(&self.known)),
+            false => format!("did you mean {}?", one_of(&near)),
+        };
+        Err(Error::new(format!("`{}{key}` is not a setting", self.prefix), hint))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FULL: &str = "include = ['itoa']\nkeep = 'failed'\ntimeout = 1.5\nredact = ['pin']\n\
+        [values]\nitems = 500\n[limits]\nmax_steps = 1_000\nstore_size = '2 GB'\n\
+        [remap]\n'/src' = '.'\n[commands]\nunit = \"cargo test 'a b'\"\nall = ['make', 'check']\n";
+
+    #[test]
+    fn settings_replace_only_their_own_defaults() {
+        let config = Config::parse(FULL).unwrap();
+        assert_eq!(config.defaults.keep, ["failed"]);
+        assert_eq!(config.defaults.timeout, Some(Duration::from_millis(1500)));
+        assert_eq!(config.values, ValueLimits { items: 500, ..ValueLimits::DEFAULT });
+        assert_eq!(config.sizes, SizeLimits { test_steps: 1000, ..SizeLimits::default() });
+        assert_eq!(config.store_bytes, 2_000_000_000);
+        assert_eq!(config.commands["unit"], ["cargo", "test", "a b"]);
+        assert_eq!(Config::parse(""), Ok(Config::default()));
+    }
+
+    #[test]
+    fn a_file_from_windows_reads_the_same() {
+        assert_eq!(Config::parse(&format!("\u{feff}{}", FULL.replace('\n', "\r\n"))), Config::parse(FULL));
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (text, detail, hint) in [
+            ("Includes = []", "`Includes` is not a setting", "did you mean `include`"),
+            ("[values]\nstring-bytes = 9", "`values.string-bytes` is not", "`string_bytes`"),
+            ("[values]\ncolour = 9", "`values.colour` is not", "`depth`, `items`"),
+            ("[values]\ndepth = 99", "`values.depth`", "from 1 to 16"),
+            ("timeout = -1", "`timeout`", "above 0"),
+            ("[limits]\nrun_size = 'lots'", "`limits.run_size`", "500 MB"),
+            ("deps = true\nkeep = [", "line 2", "TOML"),
+        ] {
+            let error = Config::parse(text).unwrap_err();
+            assert!(error.detail.contains(detail) && error.hint.contains(hint), "{error:?}");
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! `backstory doctor`: checks that this machine and this project can be recorded.
+
+use std::fmt;
+use std::path::Path;
+use std::process::Command;
+
+use backstory_store::{Store, printable};
+
+use crate::record::console::{count, size};
+use crate::{Error, Options, Project};
+
+/// With less free than this, a large run may not fit.
+const LOW_SPACE: u64 = 1_000_000_000;
+
+pub struct Check {
+    pub subject: &'static str,
+    pub finding: Result<String, Error>,
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = self.subject;
+        match &self.finding {
+            Ok(text) => write!(f, "ok    {subject:<9} {}", printable(text)),
+            Err(error) => write!(
+                f,
+                "FAIL  {subject:<9} {}\n{:16}{}",
+                printable(&error.detail),
+                "",
+                printable(&error.hint)
+            ),
+        }
+    }
+}
+
+/// `backstory` is this program: the probes are tried by having it record a command.
+pub fn examine(backstory: &Path) -> Vec<Check> {
+    let platform = crate::record::check_platform().map(|()| "Linux on x86-64".to_owned());
+    let can_record = platform.is_ok();
+    let mut checks = vec![Check { subject: "platform", finding: platform }];
+    let mut add = |subject, finding| checks.push(Check { subject, finding });
+    match Project::current(&["cargo".into(), "test".into()]) {
+        Err(error) => add("project", Err(error)),
+        Ok(project) => {
+            add("project", describe(&project));
+            add("store", store(&project));
+        }
+    }
+    add(
+        "sql",
+        backstory_store::sql::status().map(|version| format!("DuckDB {version}")).map_err(Error::from),
+    );
+    add("compilers", compilers());
+    if can_record {
+        add("probes", trial(backstory));
+    }
+    checks
+}
+
+fn describe(project: &Project) -> Result<String, Error> {
+    let (_, launch) = project.plan(&Options::default())?;
+    let mut facts = vec![project.root.display().to_string()];
+    facts.extend(
+        project.cargo.iter().map(|cargo| count(cargo.workspace.packages.len() as u64, "cargo package")),
+    );
+    facts.extend(project.config_file.iter().map(|file| format!("settings from {}", file.display())));
+    facts.extend(launch.notes);
+    Ok(facts.join("; "))
+}
+
+fn store(project: &Project) -> Result<String, Error> {
+    let folder = project.store_folder();
+    let store = project.store()?;
+    if let Some(run) = store.unreadable()?.into_iter().next() {
+        return Err(run.error.into());
+    }
+    let runs = store.runs()?;
+    let existing = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
+    let elsewhere = "set BACKSTORY_STORE to another folder, or make room with `backstory clean`";
+    let unusable = |cause: std::io::Error| {
+        Error::new(format!("{} cannot be written: {cause}", folder.display()), elsewhere)
+    };
+    tempfile::tempfile_in(existing).map_err(unusable)?;
+    let space = nix::sys::statvfs::statvfs(existing).map_err(|cause| unusable(cause.into()))?;
+    // The two types differ between platforms.
+    #[allow(clippy::unnecessary_cast)]
+    let free = space.blocks_available() as u64 * space.fragment_size() as u64;
+    if free < LOW_SPACE {
+        return Err(Error::new(format!("{} has only {} free", folder.display(), size(free)), elsewhere));
+    }
+    let used = size(runs.iter().map(|run| run.bytes).sum());
+    let (runs, most) = (count(runs.len() as u64, "run"), size(project.config.store_bytes));
+    Ok(format!("{}; {runs} in {used} of at most {most}; {} free", folder.display(), size(free)))
+}
+
+fn compilers() -> Result<String, Error> {
+    let version = |program| {
+        let output = Command::new(program).arg("--version").output().ok().filter(|it| it.status.success())?;
+        String::from_utf8_lossy(&output.stdout).lines().next().map(str::to_owned)
+    };
+    let found: Vec<_> = ["rustc", "cc"].into_iter().filter_map(version).collect();
+    Ok(if found.is_empty() {
+        "none on PATH; programs built elsewhere can be recorded".into()
+    } else {
+        found.join("; ")
+    })
+}
+
+/// Records a tiny C program, in a folder and a store of its own.
+fn trial(backstory: &Path) -> Result<String, Error> {
+    let failed = |cause: std::io::Error| {
+        Error::new(
+            format!("a trial could not be run: {cause}"),
+            "set TMPDIR to a folder that can hold programs",
+        )
+    };
+    let folder = tempfile::tempdir().map_err(failed)?;
+    std::fs::write(folder.path().join("trial.c"), "int main(void) {\n  int n = 0;\n  return n;\n}\n")
+        .map_err(failed)?;
+    std::fs::write(folder.path().join(crate::config::FILE_NAME), "").map_err(failed)?;
+    let built =
+        Command::new("cc").args(["-g", "-O0", "-o", "trial", "trial.c"]).current_dir(&folder).output();
+    if !built.is_ok_and(|output| output.status.success()) {
+        return Ok("not tried, for want of a working `cc`".to_owned());
+    }
+    let store = folder.path().join("store");
+    let mut record = Command::new(backstory);
+    record.args(["record", "--timeout", "20", "./trial"]).current_dir(&folder).env(Store::VARIABLE, &store);
+    let output = record.output().map_err(failed)?;
+    if output.status.success() && !Store::open(&store)?.runs()?.is_empty() {
+        return Ok("a trial program was recorded".to_owned());
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    let said: Vec<_> = said.lines().map(|line| line.trim_start_matches("backstory:").trim()).collect();
+    Err(Error::new("a trial program could not be recorded", said.join(" ")))
+}

@@ -1,0 +1,38 @@
+//! A command as it will be started.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+pub(crate) type Environment = BTreeMap<OsString, OsString>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Launch {
+    pub command: Vec<OsString>,
+    /// Set on top of what is inherited.
+    pub environment: Vec<(OsString, OsString)>,
+    /// What the user should know of the differences from the command that they typed.
+    pub notes: Vec<String>,
+}
+
+/// A word as it must be typed into a shell.
+pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "%+,-./:=@_".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''")).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_are_quoted_only_where_a_shell_needs_it() {
+        assert_eq!(shell_word("cart::total"), "cart::total");
+        assert_eq!(shell_word("it's $HOME"), r"'it'\''s $HOME'");
+        assert_eq!(shell_word(""), "''");
+    }
+}

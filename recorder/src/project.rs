@@ -1,0 +1,183 @@
+//! The project in which a command runs: its root, its settings and its own code.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use backstory_store::Store;
+
+use crate::cargo::{Cargo, Manifest};
+use crate::config::{self, Config};
+use crate::error::{near_names, one_of};
+use crate::launch::{Environment, Launch};
+use crate::scope::{package_key, real_path};
+use crate::{Error, Keep, Options, Scope, Settings, SizeLimits};
+
+pub struct Project {
+    pub root: PathBuf,
+    pub cwd: PathBuf,
+    pub config: Config,
+    pub config_file: Option<PathBuf>,
+    command: Vec<OsString>,
+    environment: Environment,
+    pub(crate) cargo: Option<Cargo>,
+}
+
+impl Project {
+    /// The project of this process's folder, or the one that `command` names.
+    pub fn current(command: &[OsString]) -> Result<Self, Error> {
+        let cwd = std::env::current_dir().map_err(|error| {
+            Error::new(
+                format!("the current folder cannot be read: {error}"),
+                "change to the project's folder",
+            )
+        })?;
+        Self::find(command, &cwd, std::env::vars_os().collect())
+    }
+
+    fn find(command: &[OsString], cwd: &Path, environment: Environment) -> Result<Self, Error> {
+        let cwd = real_path(cwd);
+        let cargo = Cargo::find(command, &cwd, &environment);
+        let workspace = cargo.as_ref().map(|cargo| cargo.workspace.root.folder.as_path());
+        let start = workspace.filter(|root| !cwd.starts_with(root)).unwrap_or(&cwd);
+        let repository = start.ancestors().find(|folder| folder.join(".git").exists());
+        // The settings of some folder above the repository are not this project's.
+        let mut inside =
+            start.ancestors().take_while(|folder| repository.is_none_or(|top| folder.starts_with(top)));
+        let configured = inside.find(|folder| folder.join(config::FILE_NAME).is_file());
+        let root = workspace.or(configured).or(repository).unwrap_or(&cwd).to_owned();
+        let config_file = configured.map(|folder| folder.join(config::FILE_NAME));
+        let config = config_file.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        Ok(Self { root, cwd, config, config_file, command: command.to_vec(), environment, cargo })
+    }
+
+    pub fn store_folder(&self) -> PathBuf {
+        match self.environment.get(std::ffi::OsStr::new(Store::VARIABLE)) {
+            Some(folder) if !folder.is_empty() => self.cwd.join(folder),
+            _ => self.root.join(Store::DIR_NAME),
+        }
+    }
+
+    pub fn store(&self) -> Result<Store, Error> {
+        Ok(Store::open(&self.store_folder())?)
+    }
+
+    /// What to record and what to start. Options that name code add to those in `backstory.toml`;
+    /// the others replace theirs.
+    pub(crate) fn plan(&self, options: &Options) -> Result<(Settings, Launch), Error> {
+        let defaults = &self.config.defaults;
+        let config_folder = self.config_file.as_deref().and_then(Path::parent).unwrap_or(&self.root);
+        let mut scope = Scope::new(&self.root);
+        let mut packages = Vec::new();
+        for (names, base) in [(&defaults.include, config_folder), (&options.include, &self.cwd)] {
+            for name in names {
+                packages.extend(self.include(name, base, &mut scope)?);
+            }
+        }
+        defaults.exclude.iter().chain(&options.exclude).for_each(|pattern| scope.exclude(pattern));
+        defaults.focus.iter().chain(&options.focus).for_each(|function| scope.focus(function));
+
+        let mut launch = Launch { command: self.command.clone(), ..Launch::default() };
+        if options.deps || defaults.deps {
+            match &self.cargo {
+                Some(cargo) => packages.extend(cargo.workspace.direct_dependencies().map(str::to_owned)),
+                None => scope.include_fetched_by_cmake(),
+            }
+        }
+        packages.sort();
+        packages.dedup();
+        packages.iter().for_each(|name| scope.include_package(name));
+        if let Some(cargo) = &self.cargo {
+            cargo.workspace.packages.iter().for_each(|package| scope.own_folder(&package.folder));
+            cargo.remaps().iter().for_each(|(written, folder)| scope.remap(written, folder));
+            cargo.prepare(&packages, &mut launch);
+        }
+        self.config
+            .remap
+            .iter()
+            .for_each(|(written, folder)| scope.remap(written, &config_folder.join(folder)));
+
+        let keep = Keep::new(if options.keep.is_empty() { &defaults.keep } else { &options.keep });
+        let test_steps = options.max_steps.unwrap_or(self.config.sizes.test_steps);
+        let sizes = SizeLimits { test_steps, ..self.config.sizes };
+        Ok((Settings { scope, keep, values: self.config.values, sizes }, launch))
+    }
+
+    /// Takes one `--include`, and gives the cargo package that it names, spelled as cargo does.
+    fn include(&self, name: &str, base: &Path, scope: &mut Scope) -> Result<Option<String>, Error> {
+        let folder = base.join(name);
+        let is_folder = !name.is_empty() && folder.is_dir();
+        if is_folder {
+            scope.include_folder(&folder);
+        } else if name.contains('/') || name.is_empty() {
+            let detail = format!("--include {name}: there is no folder {}", folder.display());
+            return Err(Error::new(detail, "give a package's name, or the path of a folder of source files"));
+        }
+
+        let workspace = self.cargo.as_ref().map(|cargo| &cargo.workspace);
+        let locked = workspace.and_then(|workspace| workspace.locked_packages());
+        // The lock file may be older than the manifests.
+        let declared = workspace.into_iter().flat_map(|workspace| workspace.declared_dependencies());
+        let known: Vec<_> = declared.chain(locked.iter().flatten().map(String::as_str)).collect();
+        if let Some(package) = known.iter().find(|package| package_key(package) == package_key(name)) {
+            return Ok(Some((*package).to_owned()));
+        }
+        if is_folder {
+            return Ok(Manifest::read(&folder).and_then(|manifest| manifest.name().map(str::to_owned)));
+        }
+        let near = near_names(name, known);
+        let is_cargo = self.cargo.as_ref().is_some_and(Cargo::is_run_directly);
+        if locked.is_none() || (near.is_empty() && !is_cargo) {
+            // Only the run can tell, and it will say so if nothing had this name.
+            scope.expect_package(name);
+            return Ok(None);
+        }
+        let hint = match near.is_empty() {
+            true => "`cargo tree` lists the packages that there are".to_owned(),
+            false => format!("did you mean {}?", one_of(&near)),
+        };
+        Err(Error::new(format!("--include {name}: the project depends on no package of that name"), hint))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Tree;
+
+    fn find(tree: &Tree, folder: &str) -> Project {
+        Project::find(&["cargo".into(), "test".into()], &tree.path(folder), Environment::new()).unwrap()
+    }
+
+    #[test]
+    fn the_root_is_the_workspace_then_the_settings_then_the_repository() {
+        let tree = Tree::new(&[
+            ("backstory.toml", "not even TOML"),
+            ("repo/.git/HEAD", ""),
+            ("repo/c/src/main.c", ""),
+            ("repo/part/backstory.toml", "deps = true"),
+            ("repo/part/rust/Cargo.toml", "package.name = 'shop'"),
+        ]);
+        assert_eq!(find(&tree, "repo/c/src").root, tree.path("repo"));
+        assert_eq!(find(&tree, "repo/part/docs").root, tree.path("repo/part"));
+        let rust = find(&tree, "repo/part/rust/src");
+        assert_eq!(rust.store_folder(), tree.path("repo/part/rust/.backstory"));
+        assert!(rust.config.defaults.deps);
+    }
+
+    #[test]
+    fn included_names_are_checked_against_the_lock_file() {
+        let tree = Tree::new(&[
+            ("Cargo.toml", "package.name = 'shop'\ndependencies.just-added = '1'"),
+            ("Cargo.lock", "[[package]]\nname = 'rust_decimal'\n[[package]]\nname = 'itoa'"),
+            ("backstory.toml", "include = 'itoa'"),
+        ]);
+        let plan =
+            |name: &str| find(&tree, "").plan(&Options { include: vec![name.into()], ..Options::default() });
+        for name in ["rust-decimal", "just_added"] {
+            let scope = plan(name).unwrap().0.scope;
+            assert!(scope.includes_package(name) && scope.includes_package("itoa"));
+        }
+        assert_eq!(plan("decimal").unwrap_err().hint, "did you mean `rust_decimal`?");
+        assert!(plan("../absent").unwrap_err().detail.contains("there is no folder"));
+    }
+}

@@ -1,0 +1,142 @@
+//! Says why a command did not start, or why nothing of it was recorded.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use object::read::ReadCache;
+use object::{Architecture, Object};
+
+use super::status;
+use crate::launch::shell_word;
+use crate::{Error, Project};
+
+/// What cargo exits with when it cannot build.
+const CARGO_FAILED: u8 = 101;
+
+/// The file that a shell would run for `program`.
+fn find_program(program: &OsStr) -> Option<PathBuf> {
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Some(PathBuf::from(program)).filter(|path| path.exists());
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_file())
+}
+
+/// The first line of a script, after its `#!`.
+fn interpreter(file: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    File::open(file).ok()?.take(256).read_to_end(&mut start).ok()?;
+    let line = start.strip_prefix(b"#!")?.split(|&byte| byte == b'\n').next()?;
+    Some(String::from_utf8_lossy(line).into_owned())
+}
+
+pub(super) fn did_not_start(command: &[OsString], cause: &io::Error) -> (u8, Error) {
+    let program = command.first().cloned().unwrap_or_default();
+    let text = program.to_string_lossy();
+    let name = shell_word(&text);
+    let file = find_program(&program);
+    let not_found = |detail: String, hint: String| (status::NOT_FOUND, Error::new(detail, hint));
+    match (cause.kind(), file) {
+        (io::ErrorKind::NotFound, Some(file)) => not_found(
+            format!(
+                "`{name}` needs an interpreter that is not there: {}",
+                interpreter(&file).unwrap_or("its loader".into())
+            ),
+            "install it, or mend the file's first line".into(),
+        ),
+        (io::ErrorKind::NotFound, None) => not_found(
+            format!("`{name}`: no such command"),
+            if Path::new(&program).is_file() {
+                format!("a program in this folder is run as `./{name}`")
+            } else if text.contains([' ', '=']) {
+                "give the command as separate words; `env NAME=VALUE ...` sets a variable, and \
+                 `sh -c '...'` runs a shell's line"
+                    .into()
+            } else {
+                "check its spelling and PATH; a command looks like `backstory record cargo test`".into()
+            },
+        ),
+        (_, Some(file)) if file.is_dir() => {
+            (status::NOT_EXECUTABLE, Error::new(format!("`{name}` is a folder"), "name a program to run"))
+        }
+        (io::ErrorKind::PermissionDenied, file) => {
+            let file = file.map_or(name.to_string(), |file| shell_word(&file.to_string_lossy()).into_owned());
+            let hint = format!("if it is a program, `chmod +x {file}` makes it so");
+            (status::NOT_EXECUTABLE, Error::new(format!("`{name}` is not executable"), hint))
+        }
+        _ => (
+            status::NOT_EXECUTABLE,
+            Error::new(format!("`{name}` cannot be run: {cause}"), "try it by itself"),
+        ),
+    }
+}
+
+pub(super) fn nothing_recorded(project: &Project, command: &[OsString], status: u8) -> Error {
+    let words: Vec<_> = command.iter().map(|word| shell_word(&word.to_string_lossy()).into_owned()).collect();
+    let again = format!("`backstory record {}`", words.join(" "));
+    if project.cargo.as_ref().is_some_and(|cargo| cargo.is_run_directly()) {
+        return if words.iter().any(|word| word.contains("-musl")) && status == 0 {
+            statically_linked("the program that cargo built")
+        } else if status == CARGO_FAILED {
+            Error::new(
+                "the project did not build",
+                format!("mend what cargo reports above, then run {again} again"),
+            )
+        } else {
+            let hint = "if it ran no test, check the filter: `cargo test -- --list` names the tests";
+            Error::new("cargo ran none of the project's code", hint)
+        };
+    }
+    let file = command.first().and_then(|program| find_program(program));
+    file.and_then(|file| unrecordable(&file, &project.root)).unwrap_or_else(|| {
+        Error::new(
+            format!("the command ran no Rust, C or C++ code whose source is in {}", project.root.display()),
+            "record from the project's folder, or name the source with `--include FOLDER`; the program must \
+             be a debug build (`-g -O0`), linked dynamically, and run on this machine, not in a container",
+        )
+    })
+}
+
+fn statically_linked(program: &str) -> Error {
+    Error::new(
+        format!("{program} is linked statically, so the probes cannot be loaded into it"),
+        "link it dynamically for this run: without `-static`, or for the target x86_64-unknown-linux-gnu",
+    )
+}
+
+/// What about a program's own file keeps it from being recorded.
+fn unrecordable(file: &Path, root: &Path) -> Option<Error> {
+    let name = format!("`{}`", file.display());
+    let runs = interpreter(file).unwrap_or_else(|| file.to_string_lossy().into_owned());
+    let languages =
+        [("python", "Python"), ("java", "Java"), ("node", "JavaScript"), ("ruby", "Ruby"), ("perl", "Perl")];
+    let mut programs = runs.split_whitespace().filter_map(|word| Path::new(word).file_stem()?.to_str());
+    let language = programs.find_map(|program| {
+        languages.iter().find(|(known, _)| program.trim_end_matches(|c: char| c.is_ascii_digit()) == *known)
+    });
+    if let Some((_, language)) = language {
+        return Some(Error::new(
+            format!("{name} runs {language}, and only Rust, C and C++ are recorded"),
+            "to record a native extension that it loads, build that with `-g -O0`",
+        ));
+    }
+
+    let cache = ReadCache::new(File::open(file).ok()?);
+    let program = object::File::parse(&cache).ok()?;
+    let has = |section| program.section_by_name(section).is_some();
+    if program.architecture() != Architecture::X86_64 {
+        Some(Error::new(format!("{name} is not an x86-64 program"), "build it for x86-64 Linux"))
+    } else if !has(".interp") {
+        Some(statically_linked(&name))
+    } else if !has(".debug_info") && crate::scope::real_path(file).starts_with(root) {
+        Some(Error::new(
+            format!("{name} has no debug information"),
+            "build it with `-g -O0`, and do not strip it",
+        ))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,166 @@
+//! One recording, from the command's start to the seal.
+
+mod progress;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backstory_store::model::Problem;
+use backstory_store::{Ending, RunInfo, RunWriter, Store};
+
+use super::summary::Summary;
+use super::{console, diagnosis, status};
+use crate::launch::shell_word;
+use crate::native::Session;
+use crate::process::{Ended, Supervisor};
+use crate::{Error, Options, Project, Scope};
+
+pub(super) fn run(command: &[OsString], options: &Options) -> Result<u8, Error> {
+    let project = Project::current(command)?;
+    let (settings, mut launch) = project.plan(options)?;
+    let settings = Arc::new(settings);
+    let timeout = options.timeout.or(project.config.defaults.timeout);
+    let supervisor = Supervisor::new().map_err(|error| {
+        Error::new(format!("no process could be started: {error}"), "`backstory doctor` checks this machine")
+    })?;
+
+    let store = project.store()?;
+    let writer = store.begin(RunInfo {
+        command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        label: options.label.clone().or_else(|| project.config.defaults.label.clone()),
+        root: project.root.clone(),
+        cwd: project.cwd.clone(),
+        options: options.flags(),
+        limits: settings.values,
+    })?;
+    let session = Session::start(Arc::clone(&settings), writer, Box::new(supervisor.guard()))?;
+    launch.environment.extend(session.environment());
+    launch.notes.iter().for_each(|note| console::say(note));
+
+    let child = match supervisor.spawn(&launch) {
+        Ok(child) => child,
+        Err(cause) => {
+            session.finish().discard();
+            let (status, error) = diagnosis::did_not_start(command, &cause);
+            console::error(&error);
+            return Ok(status);
+        }
+    };
+    let ended = supervisor.wait(child, timeout);
+    let status = if ended.timed_out { status::TIMED_OUT } else { ended.status };
+
+    let closing =
+        Closing { project: &project, store: &store, scope: &settings.scope, command, ended, status, timeout };
+    let monitor = session.monitor();
+    let lines =
+        progress::while_showing(&supervisor, || monitor.progress(), || closing.close(session.finish()));
+    let (lines, status) = lines.unwrap_or_else(|error| {
+        let mut lines =
+            vec![format!("the command ran to its end, with status {status}, but its recording failed")];
+        lines.extend(console::advice("error", &error));
+        (lines, status::OWN_FAILURE)
+    });
+    lines.iter().for_each(|line| console::say(line));
+    Ok(status)
+}
+
+/// What is known once the command has ended.
+struct Closing<'a> {
+    project: &'a Project,
+    store: &'a Store,
+    scope: &'a Scope,
+    command: &'a [OsString],
+    ended: Ended,
+    status: u8,
+    timeout: Option<Duration>,
+}
+
+impl Closing<'_> {
+    /// Seals or discards the run, and gives the closing lines and the status.
+    fn close(&self, mut writer: RunWriter) -> Result<(Vec<String>, u8), Error> {
+        let mut lines = Vec::from_iter(self.why_cut_short());
+        if writer.events() == 0 && writer.tests().is_empty() && writer.error().is_none() {
+            let problems = writer.problems().to_vec();
+            writer.discard();
+            lines.extend(self.explain_nothing(&problems));
+            return Ok((lines, self.status));
+        }
+
+        self.unmatched_options().for_each(|problem| writer.problem(problem));
+        let (events, tests, problems) =
+            (writer.events(), writer.tests().to_vec(), writer.problems().to_vec());
+        let previous = if events == 0 { self.latest_run() } else { None };
+        let complete = !self.ended.timed_out && !self.ended.interrupted;
+        let manifest = writer.seal(Ending { exit: Some(self.status.into()), complete })?;
+        match self.store.clean(self.project.config.store_bytes) {
+            Ok(removed) if removed.is_empty() => {}
+            Ok(removed) => lines.push(format!(
+                "removed {} to keep the store under {} (`store_size` under [limits] in backstory.toml)",
+                console::count(removed.len() as u64, "old run"),
+                console::size(self.project.config.store_bytes)
+            )),
+            Err(error) => lines.extend(console::advice("warning", &error.into())),
+        }
+        let summary = Summary {
+            run: &manifest.id,
+            events,
+            bytes: manifest.bytes,
+            tests: &tests,
+            problems: &problems,
+            displaced: previous.as_deref(),
+            backstory: &self.how_to_ask(),
+        };
+        lines.extend(summary.lines());
+        Ok((lines, self.status))
+    }
+
+    fn why_cut_short(&self) -> Option<String> {
+        match self.timeout {
+            Some(time) if self.ended.timed_out => {
+                Some(format!("the command was ended at its timeout of {} s", time.as_secs_f64()))
+            }
+            _ => self.ended.interrupted.then(|| "the command was interrupted".to_owned()),
+        }
+    }
+
+    fn explain_nothing(&self, problems: &[Problem]) -> Vec<String> {
+        let mut causes: Vec<_> = problems.iter().map(|it| Error::new(&it.detail, &it.hint)).collect();
+        if causes.is_empty() && self.why_cut_short().is_none() {
+            causes.push(diagnosis::nothing_recorded(self.project, self.command, self.status));
+        }
+        let mut lines: Vec<_> =
+            causes.iter().flat_map(|cause| console::advice("nothing was recorded", cause)).collect();
+        lines.push(match self.latest_run() {
+            Some(run) => format!("no run was stored; the latest is still {run}"),
+            None => "no run was stored".to_owned(),
+        });
+        lines
+    }
+
+    fn unmatched_options(&self) -> impl Iterator<Item = Problem> {
+        let focus = self.scope.unmatched_focus().map(|name| Problem {
+            detail: format!("--focus {name} matched no recorded function"),
+            hint: "`backstory functions` lists the names".to_owned(),
+        });
+        let packages = self.scope.unmatched_packages().into_iter().map(|name| Problem {
+            detail: format!("--include {name} matched no code with debug information"),
+            hint: "check the package's name, or give the folder of its source files".to_owned(),
+        });
+        focus.chain(packages)
+    }
+
+    fn latest_run(&self) -> Option<String> {
+        Some(self.store.runs().ok()?.into_iter().next()?.id)
+    }
+
+    /// `backstory`, with the store's place if it would not be found from the current folder.
+    fn how_to_ask(&self) -> String {
+        let folder = self.project.store_folder();
+        if Store::locate(&self.project.cwd).is_ok_and(|found| found.dir() == folder) {
+            return "backstory".to_owned();
+        }
+        let path = folder.strip_prefix(&self.project.cwd).unwrap_or(&folder);
+        format!("{}={} backstory", Store::VARIABLE, shell_word(&path.to_string_lossy()))
+    }
+}
