@@ -1,0 +1,104 @@
+//! Bad input is answered with its cause and the next command, and costs no earlier run.
+
+use crate::harness::*;
+
+#[test]
+fn a_command_that_cannot_start() {
+    let project = Project::empty();
+    project.record(&["no-such-command"]).exited(127).said(&["`no-such-command`: no such command", "PATH"]);
+    project.record(&["cargo test"]).exited(127).said(&["separate words"]);
+    project.write("notes", "#!/no/such/shell\n");
+    project.record(&["./notes"]).exited(126).said(&["not executable", "chmod +x ./notes"]);
+    project.run(&["chmod", "+x", "notes"]).succeeded();
+    project.record(&["./notes"]).exited(127).said(&["/no/such/shell"]);
+    project.record(&["notes"]).exited(127).said(&["`./notes`"]);
+    assert!(project.runs().is_empty());
+}
+
+#[test]
+fn wrong_options_stop_before_the_command_runs() {
+    let project = Project::cargo("depot");
+    project.run(&["cargo", "generate-lockfile"]).succeeded();
+    project.record(&["--include", "price_runding", "touch", "ran"]).exited(125).said(&["`price-rounding`"]);
+    project.record(&["--timeout", "soon", "touch", "ran"]).exited(125).said(&["number of seconds"]);
+    project.record(&["--inclde", "rates", "touch", "ran"]).exited(125).said(&["--include"]);
+    project.record(&[]).exited(125);
+    project.write("backstory.toml", "\u{feff}[values]\r\nitmes = 3\r\n");
+    project.record(&["touch", "ran"]).exited(125).said(&["backstory.toml", "`values.itmes`", "`items`"]);
+    project.backstory(&["doctor"]).exited(1);
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_store_that_cannot_be_made() {
+    let project = Project::empty().with_env("BACKSTORY_STORE", "file/store");
+    project.write("file", "");
+    project.record(&["true"]).exited(125).said(&["file/store", "BACKSTORY_STORE"]);
+}
+
+#[test]
+fn a_project_that_does_not_build_leaves_the_latest_run() {
+    let project = Project::copy_of("examples/meeting-room");
+    let first = project.record(&["cargo", "test", "--lib"]).exited(101);
+    project.write("src/lib.rs", "fn broken(");
+    let latest = format!("the latest is still {}", first.run_id());
+    project.record(&["cargo", "test"]).exited(101).said(&[
+        "did not build",
+        "`backstory record cargo test`",
+        &latest,
+    ]);
+    assert_eq!(project.runs().len(), 1);
+}
+
+#[test]
+fn a_command_that_runs_none_of_the_projects_code() {
+    let project = Project::empty();
+    project.record(&["true"]).succeeded().said(&["nothing was recorded", "--include", "no run was stored"]);
+    assert!(project.runs().is_empty());
+}
+
+#[test]
+fn a_binary_without_debug_information() {
+    require!("gcc");
+    let project = Project::compiled("doubles.c", &["gcc"]);
+    project.record_unchanged(&["./doubles"]).said(&["debug information", "-g"]);
+}
+
+#[test]
+fn a_static_binary() {
+    require!("gcc");
+    let project = Project::compiled("doubles.c", &["gcc", "-g", "-static"]);
+    project.record_unchanged(&["./doubles"]).said(&["linked statically", "-static"]);
+}
+
+#[test]
+fn an_unknown_function() {
+    let project = Project::rust_test("till");
+    project.record(&["--focus", "totl", "./till"]).said(&["--focus totl matched no"]);
+    project.backstory(&["frames", "totl"]).failed().said(&["totl", "total"]);
+    let reply = project.serve().get("/frames?fn=totl").unwrap();
+    assert!(reply.status == 404 && reply.body.contains("total"), "{reply:?}");
+}
+
+#[test]
+fn a_damaged_or_newer_run_does_not_harm_the_others() {
+    let project = Project::rust_test("till");
+    let [good, damaged, newer] = [(); 3].map(|()| project.record(&["./till"]).run_id().to_owned());
+    project.write(&format!(".backstory/runs/{damaged}/frames-00000.parquet"), "PAR1");
+    let manifest = format!(".backstory/runs/{newer}/manifest.json");
+    project.write(&manifest, &project.read(&manifest).replacen("\"format\": 1", "\"format\": 999", 1));
+
+    let ask = |run| project.backstory(&["frames", "total", "--run", run]);
+    ask(&damaged).failed().said(&["damaged", &format!("backstory rm {damaged}")]);
+    ask(&newer).failed().said(&["format 999", "upgrade"]);
+    ask(&good).succeeded();
+    project.record(&["./till"]).exited(101);
+    assert_eq!(project.calls("total"), 2);
+}
+
+#[test]
+fn a_port_in_use() {
+    let project = Project::empty();
+    let server = project.serve();
+    project.backstory(&["serve", "--port", server.port()]).failed().said(&[server.port(), "--port"]);
+}

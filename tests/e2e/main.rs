@@ -1,0 +1,12 @@
+//! End to end, through the real `backstory` command, on the programs in `tests/programs`.
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+#[macro_use]
+mod harness;
+
+mod bad_input;
+mod cargo;
+mod command;
+mod endings;
+mod gdb;
+mod main_job;
