@@ -82,7 +82,9 @@ fn a_release_build_is_overridden() {
 
 #[test]
 fn rustflags_are_overridden() {
-    assert_overridden(&Project::cargo("depot").with_env("RUSTFLAGS", "-O -C debuginfo=0"), &UNIT_TESTS);
+    let project = Project::cargo("depot").with_env("RUSTFLAGS", "-O -C debuginfo=0");
+    assert_overridden(&project, &UNIT_TESTS);
+    assert_overridden(&project, &["cargo", "test", "--lib", "--release"]);
 }
 
 #[test]

@@ -94,6 +94,9 @@ run("continue")
 calls, open_calls = [], {}
 while not calls or main.is_valid():
     frame = gdb.newest_frame()
+    if frame.type() == gdb.INLINE_FRAME:
+        run("step")
+        continue
     function = frame.function()
     if not (function and function.symtab.filename.endswith(SOURCE)):
         run("finish")

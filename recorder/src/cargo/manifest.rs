@@ -43,6 +43,10 @@ impl Manifest {
         self.get(&["package", "version"])?.as_str()
     }
 
+    pub(super) fn is_proc_macro(&self) -> bool {
+        self.get(&["lib", "proc-macro"]).and_then(Value::as_bool) == Some(true)
+    }
+
     pub(super) fn strings(&self, keys: &[&str]) -> impl Iterator<Item = &str> {
         self.get(keys).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
     }

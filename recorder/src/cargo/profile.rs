@@ -102,7 +102,7 @@ impl<'a> Profile<'a> {
         if !self.descends_from("dev") && !self.descends_from("release") {
             return Vec::new();
         }
-        let own = workspace.packages.iter().filter(|package| package.get(&["lib", "proc-macro"]).is_none());
+        let own = workspace.packages.iter().filter(|package| !package.is_proc_macro());
         let own = own.filter_map(|package| Some((package.name()?, workspace.is_member(package))));
         let others = included.iter().filter(|name| !workspace.owns(name)).map(|name| (name.as_str(), false));
         let specs = self.package_specs();
@@ -142,11 +142,11 @@ impl<'a> Profile<'a> {
         self.harmful(&[], rustc).map(|setting| (variable(setting.key), setting.good[0].into())).collect()
     }
 
-    /// Whether cargo passes no `-C debug-assertions`, trusting rustc to turn them on at level 0.
+    /// Whether cargo passes no `-C debug-assertions`, trusting rustc to have them on at level 0 alone.
     pub fn leaves_assertions_to_rustc(&self) -> bool {
         let is_dev = self.descends_from("dev");
         self.inherited(&["opt-level"]).map_or(is_dev, |level| level == "0")
-            && self.inherited(&["debug-assertions"]).map_or(is_dev, |on| on == "true")
+            == self.inherited(&["debug-assertions"]).map_or(is_dev, |on| on == "true")
     }
 
     /// The settings that hide variables in a package to which these `[profile.*.package]` tables

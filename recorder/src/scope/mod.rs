@@ -205,7 +205,9 @@ impl Scope {
     /// The path from the root to a file of the project's own.
     fn own_path(&self, file: &Path) -> Option<PathBuf> {
         if let Ok(path) = file.strip_prefix(&self.root) {
-            return (!origin::is_build_output(file, &self.root)).then(|| path.to_owned());
+            let is_own =
+                !origin::is_build_output(file, &self.root) && !origin::is_system_header(file, &self.root);
+            return is_own.then(|| path.to_owned());
         }
         self.own_folders.iter().find(|folder| file.starts_with(folder))?;
         self.root.ancestors().enumerate().find_map(|(levels, common)| {

@@ -41,6 +41,12 @@ pub(super) fn is_rust_library(source: &Path) -> bool {
         || source.ancestors().any(|folder| folder.ends_with("lib/rustlib/src"))
 }
 
+/// Matters where the root is `/`, as it may be in a container.
+pub(super) fn is_system_header(source: &Path, root: &Path) -> bool {
+    let folders = ["/usr/include", "/usr/lib", "/usr/local/include"];
+    folders.iter().any(|folder| source.starts_with(folder) && !root.starts_with(folder))
+}
+
 /// The package that a tool fetched, vendored or generated and that holds `source`. Folders at or
 /// above `root` do not count, since a project may itself lie in such a place.
 pub(super) fn managed_package<'a>(source: &'a Path, root: &Path) -> Option<Package<'a>> {

@@ -31,6 +31,7 @@ fn libraries_of_the_language_and_the_system_are_foreign() {
     for path in ["/rustc/5980/library/core/src/lib.rs", "/usr/include/stdio.h", "./libio/genops.c"] {
         assert_eq!(scope.place(Path::new(path)), Placement::Foreign, "{path}");
     }
+    assert_eq!(Scope::new(Path::new("/")).place(Path::new("/usr/include/stdio.h")), Placement::Foreign);
 }
 
 #[test]
