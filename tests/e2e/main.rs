@@ -10,3 +10,4 @@ mod command;
 mod endings;
 mod gdb;
 mod main_job;
+mod sql;

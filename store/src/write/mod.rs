@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod index;
+mod parallel;
 mod seal;
 mod sort;
 

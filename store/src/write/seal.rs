@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::index::CallIndex;
 use super::sort::{Sorted, Sorter};
-use super::{Roster, WORK_DIR};
+use super::{Roster, WORK_DIR, parallel};
 use crate::error::{Context, Error, Result};
 use crate::manifest::{self, Counts, FORMAT, Manifest, ManifestFile};
 use crate::model::{Dropped, Frame, FrameId, PointId, TestStatus, Thread, ThreadId};
@@ -139,14 +139,12 @@ pub fn seal(
     let mut writers = Vec::from(roster.writers(dir));
     writers.push(write_coverage(pending.coverage.sorted()?, dir)?);
     let (frames, segments) = (pending.frames.sorted()?, pending.segments.sorted()?);
-    writers.extend(write_frames(
-        frames,
-        segments,
-        pending.dropped.sorted()?,
-        &roster.threads,
-        &mut index,
-        dir,
-    )?);
+    let dropped = pending.dropped.sorted()?;
+    let mut frame_table = TableWriter::new(&schema::FRAMES, dir);
+    let segment_table = parallel::fill(&mut frame_table, |push_frame| {
+        write_frames(frames, segments, dropped, &roster.threads, &mut index, dir, push_frame)
+    })?;
+    writers.extend([frame_table, segment_table]);
     let dropped_calls = index.dropped_calls();
     writers.extend(index.write(dir)?);
     for mut table in writers {
@@ -182,6 +180,7 @@ fn write_coverage(mut visits: Sorted<1>, dir: &Path) -> Result<TableWriter> {
     Ok(table)
 }
 
+/// Returns the table of segments.
 fn write_frames(
     mut frames: Sorted<16>,
     mut segments: Sorted<7>,
@@ -189,7 +188,8 @@ fn write_frames(
     threads: &[Thread],
     index: &mut CallIndex,
     dir: &Path,
-) -> Result<[TableWriter; 2]> {
+    push_frame: &mut dyn FnMut([i64; 19]),
+) -> Result<TableWriter> {
     let test_of = |thread: i64| {
         threads.get(thread as usize).and_then(|thread| thread.test).map_or(ABSENT, |test| test.0.into())
     };
@@ -200,7 +200,6 @@ fn write_frames(
         Result::<()>::Ok(())
     };
 
-    let mut frame_table = TableWriter::new(&schema::FRAMES, dir);
     let mut segment_table = TableWriter::new(&schema::SEGMENTS, dir);
     let mut stretches = Vec::new();
     while let Some(record) = frames.next()? {
@@ -235,13 +234,13 @@ fn write_frames(
         let test = test_of(thread);
         let call = index.kept(function, test, id, path);
         #[rustfmt::skip]
-        frame_table.push([
+        push_frame([
             id, function, entry, thread, test, call, caller, caller_line, depth, end, outcome, value, path,
             whole.steps, whole.changes, whole.step_row, whole.change_row, segment_count, segment_row,
         ]);
     }
     count_dropped_through(i64::MAX, index)?;
-    Ok([frame_table, segment_table])
+    Ok(segment_table)
 }
 
 /// Returns the first stretch with the sizes of all.
