@@ -188,7 +188,7 @@ pub(crate) fn series(run: &Run, stored: &StoredFrame, expr: &Expr, room: Room) -
         && let Some(beat) = walk.next(drop)?
     {
         let line = state.point().line;
-        state.enter(beat)?;
+        state.enter(beat);
         // Leaving a scope brings a hidden variable back; the line that ended the scope did that.
         series.look(&state, previous, line)?;
         for change in &beat.changes {
@@ -227,7 +227,7 @@ impl<'a> Snapshot<'a> {
             Self { run, state: State::new(run, &stored.frame)?, step, last: HashMap::default(), gap: None };
         let mut walk = Walk::new(run.recording, stored)?;
         while let Some(beat) = walk.next(drop)? {
-            snapshot.state.enter(beat)?;
+            snapshot.state.enter(beat);
             if beat.action == Some(Action::Gap) {
                 snapshot.gap = Some(beat.step);
                 snapshot.last.clear();

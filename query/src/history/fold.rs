@@ -4,10 +4,12 @@
 //! point appears twice. A visit of a point that is on the trail ends a pass: all that lies above
 //! that point. Inner loops sit higher on the trail, so nesting needs no further knowledge.
 
+use std::collections::HashSet;
 use std::hash::BuildHasher;
 
 use backstory_store::model::{PointId, Step};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 /// A fold takes a line itself, so hiding fewer visits than this would gain nothing.
 const LEAST_HIDDEN: u64 = 5;
@@ -34,7 +36,8 @@ struct Stop {
     floor: usize,
     /// The step and the number of the visit that began the current pass.
     began: (Step, u64),
-    paths: HashSet<u64>,
+    /// A stop is made for nearly every visit, and a random seed would cost more than the rest of it.
+    paths: HashSet<u64, FixedState>,
     /// Stands for all of `paths`, in whatever order they came.
     paths_hash: u64,
     /// The latest pass, which is folded once another has ended.
@@ -44,6 +47,7 @@ struct Stop {
 #[derive(Default)]
 pub(crate) struct Folder {
     trail: Vec<Stop>,
+    /// Where each point was last put on the trail, which it may have left since.
     positions: HashMap<PointId, usize>,
     folds: Vec<Fold>,
     visits: u64,
@@ -55,12 +59,13 @@ impl Folder {
     /// `begins_pass` says that the recorder knows the point for the start of a pass.
     pub fn visit(&mut self, step: Step, point: PointId, begins_pass: bool) {
         let floor = self.trail.last().map_or(0, |top| top.floor);
-        let below = self.positions.get(&point).copied();
+        let latest = self.positions.entry(point).or_default();
+        let below = Some(*latest).filter(|&at| self.trail.get(at).is_some_and(|stop| stop.point == point));
         match below {
             // A loop's line often runs before the loop too; that visit began no pass.
             Some(position) if begins_pass || position >= floor => self.end_pass(position, step),
             _ => {
-                self.positions.insert(point, self.trail.len());
+                *latest = self.trail.len();
                 self.trail.push(Stop {
                     point,
                     below,
@@ -96,10 +101,9 @@ impl Folder {
         let mut path = 0;
         for stop in self.trail.drain(position + 1..).rev() {
             path = hash((path, stop.point, stop.paths_hash));
-            match stop.below {
-                Some(below) => self.positions.insert(stop.point, below),
-                None => self.positions.remove(&stop.point),
-            };
+            if let Some(below) = stop.below {
+                self.positions.insert(stop.point, below);
+            }
         }
         let head = &mut self.trail[position];
         let (from, first_visit) = std::mem::replace(&mut head.began, (next, self.visits));

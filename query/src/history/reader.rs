@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
         let mut before = None;
         while self.walk.upcoming().is_some_and(|step| step <= fold.to) {
             let Some(beat) = self.walk.next(drop)? else { break };
-            self.state.enter(beat)?;
+            self.state.enter(beat);
             // Taken within the first pass, so that the variables of the pass before are gone.
             before.get_or_insert_with(|| self.state.values().clone());
             for change in &beat.changes {
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
             }
         };
         let Some(beat) = self.walk.next(on_call)? else { return Ok(None) };
-        self.state.enter(beat)?;
+        self.state.enter(beat);
 
         let is_selected = beat.last >= from;
         let mut changes = Vec::new();
@@ -189,13 +189,15 @@ impl<'a> Reader<'a> {
 
 fn find_folds(run: &Run, stored: &StoredFrame, mut pinned: Option<FrameId>) -> Result<Vec<Fold>> {
     let mut rows = Rows::new(run.recording, stored)?;
-    let mut folder = Folder::default();
+    let (points, mut folder) = (run.recording.points()?, Folder::default());
     while let Some(row) = rows.next()? {
         if pinned.take_if(|pinned| pinned.step() <= row.step).is_some() {
             folder.pin();
         }
         match row.action {
-            Action::Visit(point) => folder.visit(row.step, point, run.point(point)?.kind == PointKind::Loop),
+            Action::Visit(point) => {
+                folder.visit(row.step, point, points[point.0 as usize].kind == PointKind::Loop)
+            }
             Action::Gap => {
                 folder.other(row.step);
                 folder.pin();

@@ -9,6 +9,7 @@ use crate::run::Run;
 
 pub(crate) struct State<'a> {
     run: &'a Run<'a>,
+    points: &'a [Point],
     point: (PointId, &'a Point),
     values: HashMap<VariableId, ValueId>,
     /// Bound by the current line, and so not yet in its scope.
@@ -21,6 +22,7 @@ impl<'a> State<'a> {
     pub fn new(run: &'a Run<'a>, frame: &Frame) -> Result<Self> {
         Ok(Self {
             run,
+            points: run.recording.points()?,
             point: (frame.entry, run.point(frame.entry)?),
             values: HashMap::default(),
             fresh: Vec::new(),
@@ -34,21 +36,20 @@ impl<'a> State<'a> {
     }
 
     /// Moves to just before the beat's changes.
-    pub fn enter(&mut self, beat: &Beat) -> Result<()> {
+    pub fn enter(&mut self, beat: &Beat) {
         match beat.action {
-            Some(Action::Visit(point)) => self.visit(point)?,
+            Some(Action::Visit(point)) => self.visit(point),
             Some(Action::Gap) => {
                 self.values.clear();
                 self.fresh.clear();
             }
             _ => {}
         }
-        Ok(())
     }
 
-    fn visit(&mut self, id: PointId) -> Result<()> {
+    fn visit(&mut self, id: PointId) {
         let (run, (left_id, left)) = (self.run, self.point);
-        let point = run.point(id)?;
+        let point = &self.points[id.0 as usize];
         let ends = |variable: &VariableId| {
             !point.variables.contains(variable)
                 && run.variable(*variable).is_ok_and(|it| it.role == Role::Local)
@@ -59,7 +60,6 @@ impl<'a> State<'a> {
             self.values.remove(&variable);
         }
         self.point = (id, point);
-        Ok(())
     }
 
     /// Gives the value that the variable had before.

@@ -1,6 +1,6 @@
 //! Writes a recording by hand, as a recorder would.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use backstory_query::{Door, Error, QUESTIONS, Request};
 use backstory_store::model::*;
@@ -94,7 +94,7 @@ struct Open {
     /// The latest step that is no call.
     latest: Step,
     line: u32,
-    lines: Vec<u32>,
+    lines: BTreeSet<u32>,
     steps: Vec<StepRow>,
     changes: Vec<Change>,
 }
@@ -103,7 +103,7 @@ pub struct Tape {
     folder: TempDir,
     pub writer: RunWriter,
     /// Small, so that every test crosses the ends of segments.
-    segment_steps: usize,
+    pub segment_steps: usize,
     file: FileId,
     pub thread: ThreadId,
     test: Option<TestId>,
@@ -252,7 +252,7 @@ impl Tape {
     fn visit(&mut self, kind: PointKind, line: u32) -> &mut Self {
         let open = self.top();
         open.line = line;
-        open.lines.push(line);
+        open.lines.insert(line);
         let (function, scope) = (open.frame.function, open.scope.iter().map(|(_, id)| *id).collect());
         let point = self.point(function, kind, line, scope);
         self.step(Action::Visit(point))
@@ -314,9 +314,8 @@ impl Tape {
     }
 
     pub fn end(&mut self, outcome: OutcomeKind, value: Option<Data>) -> &mut Self {
-        let Open { frame, mut lines, steps, changes, .. } = self.stack.pop().unwrap();
-        lines.sort_unstable();
-        lines.dedup();
+        let Open { frame, lines, steps, changes, .. } = self.stack.pop().unwrap();
+        let lines = Vec::from_iter(lines);
         let path = self.paths.entry((frame.function, lines.clone()));
         let path = *path.or_insert_with(|| self.writer.path(frame.function, &lines));
         let value = value.map(|value| self.value(&value));
