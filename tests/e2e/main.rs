@@ -4,6 +4,7 @@
 #[macro_use]
 mod harness;
 
+mod asking;
 mod bad_input;
 mod cargo;
 mod command;
