@@ -9,7 +9,6 @@ pub mod doctor;
 mod error;
 mod launch;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-#[path = "no_probes.rs"]
 mod native;
 mod options;
 mod pattern;

@@ -11,4 +11,3 @@ mod command;
 mod endings;
 mod gdb;
 mod main_job;
-mod sql;

@@ -57,6 +57,10 @@ impl Format for GoogleTest {
         self.running.as_deref()
     }
 
+    fn runs_on_main_thread(&self) -> bool {
+        true
+    }
+
     fn ended(&self) -> bool {
         self.ended
     }

@@ -36,6 +36,9 @@ trait Format: Send + Sync {
     fn finish(&mut self, verdicts: &mut Vec<Verdict>);
     fn running(&self) -> Option<&str>;
     fn ended(&self) -> bool;
+    fn runs_on_main_thread(&self) -> bool {
+        false
+    }
 }
 
 /// Follows what the main thread of one process writes to standard output.
@@ -95,6 +98,11 @@ impl Report {
     /// The test that has begun and not ended, if the runner says so and there is just one.
     pub fn running(&self) -> Option<&str> {
         self.format.as_ref()?.running()
+    }
+
+    /// Whether the thread that reports also runs the tests, so that the report tells them apart.
+    pub fn runs_on_main_thread(&self) -> bool {
+        self.format.as_ref().is_some_and(|format| format.runs_on_main_thread())
     }
 
     fn end_line(&mut self, verdicts: &mut Vec<Verdict>) {

@@ -1,25 +1,19 @@
 //! Decoding the pages of one Parquet file.
 
-use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::{Compression, Type as Physical};
-use parquet::column::page::{Page as ParquetPage, PageMetadata, PageReader};
+use parquet::basic::Type as Physical;
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{ByteArrayType, DataType, Int32Type, Int64Type};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader};
 use parquet::file::page_index::index_reader::decode_offset_index;
 use parquet::file::serialized_reader::SerializedPageReader;
-use zstd::zstd_safe::{self, DCtx};
 
 use super::Texts;
 use crate::schema::Schema;
-
-/// Far more than a source file, the longest text that is stored.
-const MAX_PAGE_BYTES: u64 = 1 << 30;
 
 pub struct Part {
     file: Bytes,
@@ -114,61 +108,16 @@ impl Part {
         }
         let &(offset, size) = column.pages.get(page).ok_or_else(|| malformed("a page is missing"))?;
         guarded(|| {
-            // The crate is shown a column that consists of this page alone, and is left out of its
-            // decompression: it would make a context for each page, which costs as much as the rest.
-            let alone = column.metadata.clone().into_builder().set_compression(Compression::UNCOMPRESSED);
-            let alone = alone.set_data_page_offset(offset).set_total_compressed_size(size.into()).build()?;
-            let mut pages = SerializedPageReader::new(Arc::new(self.file.clone()), &alone, rows, None)?;
-            let mut page = pages.get_next_page()?;
-            let Some(ParquetPage::DataPage { buf, .. }) = &mut page else {
-                return Err(malformed("a page holds no data"));
-            };
-            *buf = decompress(buf)?;
-            let mut reader = ColumnReaderImpl::<T>::new(alone.column_descr_ptr(), Box::new(OnePage(page)));
+            // The reader is shown a column that consists of this page alone.
+            let alone = column.metadata.clone().into_builder().set_data_page_offset(offset);
+            let alone = alone.set_total_compressed_size(size.into()).build()?;
+            let pages = SerializedPageReader::new(Arc::new(self.file.clone()), &alone, rows, None)?;
+            let mut reader = ColumnReaderImpl::<T>::new(alone.column_descr_ptr(), Box::new(pages));
             match reader.read_records(rows + 1, None, None, out)? {
                 (records, values, _) if records == rows && values == rows => Ok(()),
                 _ => Err(malformed("a page has the wrong number of rows")),
             }
         })
-    }
-}
-
-fn decompress(compressed: &[u8]) -> Result<Bytes> {
-    thread_local! {
-        static CONTEXT: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
-    }
-    let size =
-        zstd_safe::get_frame_content_size(compressed).ok().flatten().filter(|&size| size <= MAX_PAGE_BYTES);
-    let mut body = Vec::with_capacity(size.ok_or_else(|| malformed("a page has no valid size"))? as usize);
-    let done = CONTEXT.with_borrow_mut(|context| context.decompress(&mut body, compressed));
-    done.map_err(|code| malformed(zstd_safe::get_error_name(code)))?;
-    Ok(body.into())
-}
-
-/// Hands a page that is already in memory to a column reader.
-struct OnePage(Option<ParquetPage>);
-
-impl Iterator for OnePage {
-    type Item = Result<ParquetPage>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.0.take().map(Ok)
-    }
-}
-
-impl PageReader for OnePage {
-    fn get_next_page(&mut self) -> Result<Option<ParquetPage>> {
-        Ok(self.0.take())
-    }
-
-    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        let levels = self.0.as_ref().map(|page| page.num_values() as usize);
-        Ok(levels.map(|levels| PageMetadata { num_rows: None, num_levels: Some(levels), is_dict: false }))
-    }
-
-    fn skip_next_page(&mut self) -> Result<()> {
-        self.0 = None;
-        Ok(())
     }
 }
 

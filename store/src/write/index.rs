@@ -4,8 +4,8 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
+use super::WORK_DIR;
 use super::sort::{Sorted, Sorter};
-use super::{WORK_DIR, parallel};
 use crate::error::Result;
 use crate::schema::{self, ABSENT};
 use crate::table::TableWriter;
@@ -60,12 +60,9 @@ impl CallIndex {
 
     pub fn write(self, dir: &Path) -> Result<[TableWriter; 4]> {
         drop(self.counts);
-        let (calls, by_test) = parallel::both(
-            || write_by_function(self.by_function.sorted()?, dir),
-            || write_by_test(self.by_test.sorted()?, dir),
-        );
-        let [test_calls, call_counts, path_counts] = by_test?;
-        Ok([calls?, test_calls, call_counts, path_counts])
+        let calls = write_by_function(self.by_function.sorted()?, dir)?;
+        let [test_calls, call_counts, path_counts] = write_by_test(self.by_test.sorted()?, dir)?;
+        Ok([calls, test_calls, call_counts, path_counts])
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod checkpoint;
 mod index;
-mod parallel;
 mod seal;
 mod sort;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::index::CallIndex;
 use super::sort::{Sorted, Sorter};
-use super::{Roster, WORK_DIR, parallel};
+use super::{Roster, WORK_DIR};
 use crate::error::{Context, Error, Result};
 use crate::manifest::{self, Counts, FORMAT, Manifest, ManifestFile};
 use crate::model::{Dropped, Frame, FrameId, PointId, TestStatus, Thread, ThreadId};
@@ -139,12 +139,14 @@ pub fn seal(
     let mut writers = Vec::from(roster.writers(dir));
     writers.push(write_coverage(pending.coverage.sorted()?, dir)?);
     let (frames, segments) = (pending.frames.sorted()?, pending.segments.sorted()?);
-    let dropped = pending.dropped.sorted()?;
-    let mut frame_table = TableWriter::new(&schema::FRAMES, dir);
-    let segment_table = parallel::fill(&mut frame_table, |push_frame| {
-        write_frames(frames, segments, dropped, &roster.threads, &mut index, dir, push_frame)
-    })?;
-    writers.extend([frame_table, segment_table]);
+    writers.extend(write_frames(
+        frames,
+        segments,
+        pending.dropped.sorted()?,
+        &roster.threads,
+        &mut index,
+        dir,
+    )?);
     let dropped_calls = index.dropped_calls();
     writers.extend(index.write(dir)?);
     for mut table in writers {
@@ -180,7 +182,6 @@ fn write_coverage(mut visits: Sorted<1>, dir: &Path) -> Result<TableWriter> {
     Ok(table)
 }
 
-/// Returns the table of segments.
 fn write_frames(
     mut frames: Sorted<16>,
     mut segments: Sorted<7>,
@@ -188,8 +189,7 @@ fn write_frames(
     threads: &[Thread],
     index: &mut CallIndex,
     dir: &Path,
-    push_frame: &mut dyn FnMut([i64; 19]),
-) -> Result<TableWriter> {
+) -> Result<[TableWriter; 2]> {
     let test_of = |thread: i64| {
         threads.get(thread as usize).and_then(|thread| thread.test).map_or(ABSENT, |test| test.0.into())
     };
@@ -200,6 +200,7 @@ fn write_frames(
         Result::<()>::Ok(())
     };
 
+    let mut frame_table = TableWriter::new(&schema::FRAMES, dir);
     let mut segment_table = TableWriter::new(&schema::SEGMENTS, dir);
     let mut stretches = Vec::new();
     while let Some(record) = frames.next()? {
@@ -234,13 +235,13 @@ fn write_frames(
         let test = test_of(thread);
         let call = index.kept(function, test, id, path);
         #[rustfmt::skip]
-        push_frame([
+        frame_table.push([
             id, function, entry, thread, test, call, caller, caller_line, depth, end, outcome, value, path,
             whole.steps, whole.changes, whole.step_row, whole.change_row, segment_count, segment_row,
         ]);
     }
     count_dropped_through(i64::MAX, index)?;
-    Ok(segment_table)
+    Ok([frame_table, segment_table])
 }
 
 /// Returns the first stretch with the sizes of all.

@@ -13,8 +13,8 @@ use crate::varint;
 
 const BATCH_RECORDS: usize = 1 << 15;
 const WRITE_RECORDS: usize = 2048;
-/// What a merge holds of all batches together, unless there are more than a thousand.
-const MERGE_BYTES: usize = 1 << 20;
+/// What a merge holds of each batch.
+const WINDOW_BYTES: usize = 8 << 10;
 
 /// A stable sort of records by their first number.
 ///
@@ -67,11 +67,9 @@ impl<const N: usize> Sorter<N> {
         let file =
             if ends.is_empty() { None } else { Some(File::open(&self.path).cannot("read", &self.path)?) };
         let mut sorted = Sorted { path: self.path, file, batches: Vec::new(), queue: BinaryHeap::new() };
-        let window_bytes = (MERGE_BYTES / ends.len().max(1)).clamp(1 << 10, 16 << 10);
         let mut start = 0;
         for (index, end) in ends.into_iter().enumerate() {
-            let mut batch =
-                Batch { record: [0; N], window: Vec::new(), window_bytes, unread: 0..0, rest: start..end };
+            let mut batch = Batch { record: [0; N], window: Vec::new(), unread: 0..0, rest: start..end };
             if batch.advance(sorted.file.as_ref()).cannot("read", &sorted.path)? {
                 sorted.queue.push(Reverse((batch.record[0], index)));
             }
@@ -189,7 +187,6 @@ struct Batch<const N: usize> {
     record: [i64; N],
     /// Bytes of the file, and then enough zeros that [`unpack`] can read past the last record.
     window: Vec<u8>,
-    window_bytes: usize,
     /// The part of the window that is still to be unpacked.
     unread: Range<usize>,
     /// The part of the file that has not been read into the window.
@@ -217,7 +214,7 @@ impl<const N: usize> Batch<N> {
     fn refill(&mut self, mut file: &File) -> io::Result<()> {
         let kept = self.unread.len();
         self.window.copy_within(self.unread.clone(), 0);
-        let wanted = (self.rest.end - self.rest.start).min((self.window_bytes - kept) as u64);
+        let wanted = (self.rest.end - self.rest.start).min((WINDOW_BYTES - kept) as u64);
         self.unread = 0..kept + wanted as usize;
         self.window.resize(self.unread.end + max_record_bytes(N), 0);
         file.seek(SeekFrom::Start(self.rest.start))?;

@@ -1,0 +1,60 @@
+//! Tells the recorder how child processes end, which only their parent can learn, and which programs
+//! are started, since a static one never loads the probe.
+
+use core::ffi::{CStr, c_char, c_int};
+
+use crate::link;
+use crate::next::interpose;
+use crate::sys::Fd;
+use crate::wire::control::Question;
+
+fn ended(pid: c_int, status: c_int) {
+    let is_stopped = status & 0x7f == 0x7f;
+    if pid > 0 && !is_stopped {
+        link::ask(Question::ChildEnded, u64::from(pid as u32) | u64::from(status as u32) << 32, None);
+    }
+}
+
+fn waited(status: Option<&mut c_int>, wait: impl FnOnce(&mut c_int) -> c_int) -> c_int {
+    let mut own = 0;
+    let status = status.unwrap_or(&mut own);
+    let pid = wait(status);
+    ended(pid, *status);
+    pid
+}
+
+fn starting(path: *const c_char) {
+    if path.is_null() {
+        return;
+    }
+    // SAFETY: the caller is about to pass it to the kernel as a path.
+    let path = unsafe { CStr::from_ptr(path) };
+    let is_system = [&b"/usr/"[..], b"/bin/"].iter().any(|folder| path.to_bytes().starts_with(folder));
+    if let Some(program) = (!is_system && path.to_bytes().contains(&b'/')).then(|| Fd::open(path)).flatten() {
+        link::ask(Question::Starting, 0, Some(&program));
+    }
+}
+
+interpose! {
+    fn waitpid(pid: c_int, status: Option<&mut c_int>, options: c_int) -> c_int =
+        |real| waited(status, |status| real(pid, Some(status), options));
+    fn wait4(pid: c_int, status: Option<&mut c_int>, options: c_int, usage: usize) -> c_int =
+        |real| waited(status, |status| real(pid, Some(status), options, usage));
+
+    fn execve(path: *const c_char, arguments: usize, environment: usize) -> c_int = |real| {
+        starting(path);
+        real(path, arguments, environment)
+    };
+    fn execvp(path: *const c_char, arguments: usize) -> c_int = |real| {
+        starting(path);
+        real(path, arguments)
+    };
+    fn posix_spawn(pid: usize, path: *const c_char, actions: usize, attributes: usize, arguments: usize, environment: usize) -> c_int = |real| {
+        starting(path);
+        real(pid, path, actions, attributes, arguments, environment)
+    };
+    fn posix_spawnp(pid: usize, path: *const c_char, actions: usize, attributes: usize, arguments: usize, environment: usize) -> c_int = |real| {
+        starting(path);
+        real(pid, path, actions, attributes, arguments, environment)
+    };
+}

@@ -1,0 +1,53 @@
+//! The probe: a library that is preloaded into every process of a recorded command.
+//!
+//! It asks the recorder for a plan for each module, installs it, and copies bytes into shared memory
+//! whenever a site is reached. On that path it calls nothing outside itself: no allocator, no lock
+//! and no C library, whose routines change `errno` and the upper halves of vector registers.
+
+#![no_std]
+
+mod children;
+mod containers;
+mod entry;
+mod frames;
+mod futures;
+mod heap;
+mod link;
+mod local;
+mod memory;
+mod modules;
+mod next;
+mod output;
+mod plan;
+mod ring;
+mod signals;
+mod sys;
+mod thread;
+mod unwind;
+mod variables;
+mod walk;
+mod watches;
+#[path = "../src/native/wire/mod.rs"]
+mod wire;
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    sys::die(b"backstory: the probe failed; please report this, and run the command unrecorded\n")
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = __gmon_start__;
+
+/// The start-up code of every module calls this, where it exists, after relocation and before any
+/// constructor. That reveals `dlopen` without wrapping it, which would change whose run path it uses.
+#[unsafe(no_mangle)]
+extern "C" fn __gmon_start__() {
+    next::keeping_errno(modules::look_for_new);
+}
+
+/// AddressSanitizer would otherwise end a program in which any library is loaded before its own.
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const core::ffi::c_char {
+    c"verify_asan_link_order=0".as_ptr()
+}

@@ -1,0 +1,85 @@
+//! The C library's side of the functions that the probe stands in front of.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::marker::PhantomData;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+#[link(name = "c")]
+#[link(name = "dl")]
+#[link(name = "pthread")]
+unsafe extern "C" {
+    fn dlsym(handle: *mut c_void, name: *const c_char) -> usize;
+    safe fn __errno_location() -> *mut c_int;
+}
+
+pub const NEXT: *mut c_void = usize::MAX as *mut c_void;
+
+pub fn symbol(handle: *mut c_void, name: &CStr) -> usize {
+    // SAFETY: the name ends in a NUL, and handles come from `dlopen` or are `NEXT`.
+    keeping_errno(|| unsafe { dlsym(handle, name.as_ptr()) })
+}
+
+pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+    let errno = __errno_location();
+    // SAFETY: every thread has its `errno`.
+    let before = unsafe { *errno };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { *errno = before };
+    result
+}
+
+/// The definition of a function that the program would have used without the probe.
+pub struct Next<F> {
+    name: &'static CStr,
+    address: AtomicUsize,
+    signature: PhantomData<F>,
+}
+
+impl<F: Copy> Next<F> {
+    /// # Safety
+    /// `F` must be the function pointer type of that name.
+    pub const unsafe fn new(name: &'static CStr) -> Self {
+        Self { name, address: AtomicUsize::new(0), signature: PhantomData }
+    }
+
+    #[inline]
+    pub fn address(&self) -> usize {
+        if self.address.load(Relaxed) == 0 {
+            self.address.store(symbol(NEXT, self.name), Relaxed);
+        }
+        self.address.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn get(&self) -> F {
+        let address = self.address();
+        if address == 0 {
+            crate::sys::die(b"backstory: the C library lacks a function that the program calls\n");
+        }
+        // SAFETY: `new` was promised that `F` is this function's pointer type.
+        unsafe { core::mem::transmute_copy(&address) }
+    }
+}
+
+/// Defines a function of the C library. In the body, `real` is the one that it stands in front of.
+macro_rules! interpose {
+    ($($(#[$doc:meta])* fn $name:ident($($arg:ident: $type:ty),*) -> $result:ty = |$real:ident| $body:expr;)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($arg: $type),*) -> $result {
+            const NAME: &core::ffi::CStr =
+                match core::ffi::CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes()) {
+                    Ok(name) => name,
+                    Err(_) => panic!(),
+                };
+            // SAFETY: the two definitions of the name have one signature.
+            static NEXT: $crate::next::Next<extern "C" fn($($type),*) -> $result> =
+                unsafe { $crate::next::Next::new(NAME) };
+            let $real = NEXT.get();
+            $body
+        }
+    )*};
+}
+pub(crate) use interpose;

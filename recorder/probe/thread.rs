@@ -1,0 +1,160 @@
+//! What the probe keeps for each thread, from its first event to its end.
+
+use core::arch::naked_asm;
+use core::ffi::c_int;
+use core::mem::MaybeUninit;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+
+use crate::frames::Stack;
+use crate::next::interpose;
+use crate::output::Printing;
+use crate::ring::Ring;
+use crate::watches::Watches;
+use crate::{local, modules, signals, sys};
+
+/// Apart from the ring, all zeros is a thread's first state.
+pub struct Thread {
+    pub ring: Ring,
+    pub stack: Stack,
+    pub watches: Watches,
+    pub printing: Printing,
+}
+
+/// A fork wipes it, so that the child starts afresh with a ring of its own.
+struct Holder {
+    state: u8,
+    thread: MaybeUninit<Thread>,
+}
+
+const UNUSED: u8 = 0;
+const RECORDING: u8 = 1;
+const GIVEN_UP: u8 = 2;
+const NO_KEY: u32 = u32::MAX;
+
+unsafe extern "C" {
+    fn pthread_key_create(key: &mut u32, at_thread_end: extern "C" fn(usize)) -> c_int;
+    safe fn pthread_setspecific(key: u32, value: usize) -> c_int;
+}
+
+static END_KEY: AtomicU32 = AtomicU32::new(NO_KEY);
+
+pub fn prepare() {
+    let mut key = 0;
+    // SAFETY: both arguments are valid.
+    if END_KEY.load(Relaxed) == NO_KEY && unsafe { pthread_key_create(&mut key, at_end) } == 0 {
+        END_KEY.store(key, Relaxed);
+    }
+}
+
+/// Runs `work` on this thread's state. If that fails, the thread goes on unrecorded.
+#[inline]
+pub fn with(work: impl FnOnce(&mut Thread) -> Option<()>) {
+    let local = local::get();
+    local.exclusively(|| {
+        // SAFETY: the holder is this thread's own, and `exclusively` rules out a second borrow.
+        let holder = match unsafe { (local.thread.load(Relaxed) as *mut Holder).as_mut() } {
+            Some(holder) if holder.state == RECORDING => holder,
+            Some(holder) if holder.state == GIVEN_UP => return,
+            _ => match begin() {
+                Some(holder) => holder,
+                None => return,
+            },
+        };
+        // SAFETY: `begin` completed the thread before it set this state.
+        let thread = unsafe { holder.thread.assume_init_mut() };
+        match work(thread) {
+            Some(()) => thread.ring.publish(),
+            None => holder.state = GIVEN_UP,
+        }
+    });
+}
+
+#[cold]
+fn begin() -> Option<&'static mut Holder> {
+    let local = local::get();
+    if local.thread.load(Relaxed) == 0 {
+        local.thread.store(sys::map_wiped_on_fork(size_of::<Holder>())?, Relaxed);
+        // For its first 32 keys glibc only stores a word: it neither allocates nor touches `errno`.
+        if END_KEY.load(Relaxed) < 32 {
+            pthread_setspecific(END_KEY.load(Relaxed), 1);
+        }
+    }
+    // SAFETY: the memory is this thread's own, and zeros are an unused holder.
+    let holder = unsafe { &mut *(local.thread.load(Relaxed) as *mut Holder) };
+    holder.state = GIVEN_UP;
+    let ring = Ring::open(local.lineage.load(Relaxed))?;
+    local.lineage.store(ring.serial(), Relaxed);
+    signals::allow_faults();
+    // SAFETY: the field lies within the holder.
+    unsafe { (&raw mut (*holder.thread.as_mut_ptr()).ring).write(ring) };
+    holder.state = RECORDING;
+    Some(holder)
+}
+
+extern "C" fn at_end(_: usize) {
+    let local = local::get();
+    local.exclusively(|| {
+        // SAFETY: the holder is this thread's own; it is forgotten before it is unmapped.
+        unsafe {
+            let Some(holder) = (local.thread.swap(0, Relaxed) as *mut Holder).as_mut() else { return };
+            if holder.state != UNUSED && holder.state != GIVEN_UP {
+                holder.thread.assume_init_ref().ring.end();
+                holder.thread.assume_init_drop();
+            }
+            sys::unmap(holder as *mut Holder as usize, size_of::<Holder>());
+        }
+    });
+}
+
+/// What a new thread inherits, on its way from the parent.
+struct Handover {
+    taken: AtomicBool,
+    lineage: AtomicU32,
+    capture: AtomicU64,
+    routine: AtomicUsize,
+    argument: AtomicUsize,
+}
+
+static HANDOVERS: [Handover; 4096] = [const {
+    Handover {
+        taken: AtomicBool::new(false),
+        lineage: AtomicU32::new(0),
+        capture: AtomicU64::new(0),
+        routine: AtomicUsize::new(0),
+        argument: AtomicUsize::new(0),
+    }
+}; 4096];
+
+interpose! {
+    fn pthread_create(id: usize, attributes: usize, routine: usize, argument: usize) -> c_int = |real| {
+        let free = modules::is_recording().then(|| HANDOVERS.iter().find(|slot| !slot.taken.swap(true, Acquire)));
+        let Some(handover) = free.flatten() else { return real(id, attributes, routine, argument) };
+        handover.lineage.store(local::get().lineage.load(Relaxed), Relaxed);
+        handover.capture.store(local::get().capture.load(Relaxed), Relaxed);
+        handover.routine.store(routine, Relaxed);
+        handover.argument.store(argument, Relaxed);
+        let error = real(id, attributes, start as *const () as usize, handover as *const Handover as usize);
+        if error != 0 {
+            handover.taken.store(false, Release);
+        }
+        error
+    };
+}
+
+/// Jumps to the thread's routine, so that no frame of ours shows in its backtraces.
+#[unsafe(naked)]
+extern "C" fn start(_: &Handover) {
+    naked_asm!("push rax", "call {inherit}", "pop rcx", "mov rdi, rdx", "jmp rax", inherit = sym inherit)
+}
+
+#[repr(C)]
+struct Routine(usize, usize);
+
+extern "C" fn inherit(handover: &Handover) -> Routine {
+    local::get().lineage.store(handover.lineage.load(Relaxed), Relaxed);
+    local::get().capture.store(handover.capture.load(Relaxed), Relaxed);
+    let routine = Routine(handover.routine.load(Relaxed), handover.argument.load(Relaxed));
+    handover.taken.store(false, Release);
+    routine
+}

@@ -1,0 +1,211 @@
+//! Sees panics and exceptions pass, and keeps the copies out of backtraces.
+
+use core::ffi::{c_int, c_void};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::next::{self, Next};
+use crate::plan::Plan;
+use crate::thread::{self, Thread};
+use crate::watches::Subject;
+use crate::wire::events::{NO_WATCH, Tag};
+use crate::wire::plan::Personality;
+use crate::{memory, modules};
+
+const CLEANUP_PHASE: c_int = 2;
+const FORCED: c_int = 8;
+const CONTINUE_UNWIND: c_int = 8;
+const MAX_MESSAGE: usize = 2048;
+
+type Routine = extern "C" fn(c_int, c_int, u64, u64, usize) -> c_int;
+
+/// Every copy has this personality routine; its stub adds the last argument. The unwinder asks it
+/// about each frame, so "go on" in the cleanup phase is the exact moment that a frame is left.
+pub extern "C" fn personality(
+    version: c_int,
+    actions: c_int,
+    class: u64,
+    exception: u64,
+    context: usize,
+    original: &'static Personality,
+) -> c_int {
+    let plan = Plan::of_personality(original);
+    let address = match plan.bias + u64::from(original.address) {
+        _ if original.address == 0 => 0,
+        pointer if original.is_indirect != 0 => memory::word(pointer).unwrap_or(0),
+        address => address,
+    };
+    // SAFETY: it is 0, or the personality routine that the compiler gave the original function.
+    let routine: Option<Routine> = unsafe { core::mem::transmute(address) };
+    let verdict =
+        routine.map_or(CONTINUE_UNWIND, |routine| routine(version, actions, class, exception, context));
+    // A forced unwind ends a thread, which leaves its frames unfinished.
+    if actions & (CLEANUP_PHASE | FORCED) == CLEANUP_PHASE && verdict == CONTINUE_UNWIND {
+        thread::with(|thread| {
+            thread.skip_captured_panic();
+            thread.send_thrown(plan, class, exception)?;
+            thread.unwind_top(context as u64)
+        });
+    }
+    verdict
+}
+
+/// A type's name followed by a message.
+struct Description {
+    bytes: [u8; MAX_MESSAGE],
+    name: usize,
+    end: usize,
+    message_length: u64,
+}
+
+impl Description {
+    fn name(&mut self, name: &[u8]) {
+        self.bytes[..name.len()].copy_from_slice(name);
+        (self.name, self.end) = (name.len(), name.len());
+    }
+
+    fn message(&mut self, address: u64, length: u64) -> Option<()> {
+        let end = (self.name + length.min(MAX_MESSAGE as u64) as usize).min(MAX_MESSAGE);
+        memory::read(address, &mut self.bytes[self.name..end])?;
+        (self.end, self.message_length) = (end, length);
+        Some(())
+    }
+}
+
+impl Thread {
+    fn send_thrown(&mut self, plan: Plan, class: u64, exception: u64) -> Option<()> {
+        const NO_MESSAGE: u64 = u64::MAX;
+        let mut text = Description { bytes: [0; MAX_MESSAGE], name: 0, end: 0, message_length: NO_MESSAGE };
+        let is_class =
+            |name: &[u8]| class.to_le_bytes().starts_with(name) || class.to_be_bytes().starts_with(name);
+        let typed = if is_class(b"MOZ\0RUST") {
+            describe_panic(exception, &mut text)
+        } else if is_class(b"GNUCC++") {
+            describe_exception(exception, class & 0xff == 1, &mut text)
+        } else {
+            None
+        };
+        let typed = typed.and_then(|(object, named_by)| {
+            let mut plans = [plan].into_iter().chain(modules::plans());
+            plans.find_map(|plan| {
+                Some(Subject::new(plan, plan.layout_named_by(named_by)?, false, object, None))
+            })
+        });
+        let watch = match typed {
+            Some(subject) => self.watches.refresh(&subject, &mut self.ring)?.0,
+            None => NO_WATCH,
+        };
+        self.ring.send_text(
+            Tag::Thrown,
+            watch,
+            [text.name as u64, text.message_length],
+            &text.bytes[..text.end],
+        )
+    }
+}
+
+/// Gives the payload and its vtable. The standard library's own payloads, `&str` and `String`, have
+/// no debug information, so they are read here.
+fn describe_panic(exception: u64, text: &mut Description) -> Option<(u64, u64)> {
+    text.name(b"panic");
+    // The boxed payload follows the unwinder's header and a canary. The header was once longer.
+    let (payload, vtable, size) = [40, 72].into_iter().find_map(|at| {
+        let (payload, vtable) = (memory::word(exception + at)?, memory::word(exception + at + 8)?);
+        let (size, align) = (memory::word(vtable.checked_add(8)?)?, memory::word(vtable + 16)?);
+        (align.is_power_of_two() && size % align == 0).then_some((payload, vtable, size))
+    })?;
+    if modules::plans().any(|plan| plan.layout_named_by(vtable).is_some()) {
+        return Some((payload, vtable));
+    }
+    let word = |index: u64| memory::word(payload + 8 * index);
+    match size {
+        16 => text.message(word(0)?, word(1)?),
+        // The order of a `String`'s fields is not fixed, but length <= capacity < address.
+        24 => {
+            let words = [word(0)?, word(1)?, word(2)?];
+            text.message(words.into_iter().max()?, words.into_iter().min()?)
+        }
+        _ => None,
+    };
+    None
+}
+
+/// Gives the thrown object and its type's description, by the Itanium C++ ABI.
+fn describe_exception(exception: u64, is_rethrown_copy: bool, text: &mut Description) -> Option<(u64, u64)> {
+    const TYPE_BEFORE_OBJECT: u64 = 112;
+    let own_object = exception + 32;
+    let object = if is_rethrown_copy { memory::word(own_object - TYPE_BEFORE_OBJECT)? } else { own_object };
+    let description = memory::word(object - TYPE_BEFORE_OBJECT)?;
+    let name = memory::read_c_string(memory::word(description + 8)?, &mut text.bytes[..256])? - 1;
+    (text.name, text.end) = (name, name);
+
+    // These two keep their message right after the vtable pointer. Single inheritance puts a base's
+    // description after the name.
+    let mut ancestors =
+        core::iter::successors(Some(description), |derived| memory::word(derived + 16)).take(8);
+    let is_named = |description: u64, name: &[u8]| {
+        let mut found = [0; 32];
+        let length = memory::word(description + 8).and_then(|at| memory::read_c_string(at, &mut found));
+        length.is_some_and(|length| found[..length] == *name)
+    };
+    if ancestors.any(|base| is_named(base, b"St13runtime_error\0") || is_named(base, b"St11logic_error\0")) {
+        let message = memory::word(object + 8)?;
+        let length = memory::read_c_string(message, &mut text.bytes[name..])? - 1;
+        text.message(message, length as u64);
+    }
+    Some((object, description))
+}
+
+fn original(ip: u64) -> u64 {
+    modules::plans().find_map(|plan| plan.original_of(ip)).unwrap_or(ip)
+}
+
+unsafe extern "C" {
+    fn dlopen(name: *const core::ffi::c_char, flags: c_int) -> *mut c_void;
+}
+
+/// Backtraces ask this. Personality routines ask `_Unwind_GetIPInfo`, and get the copy's address.
+#[unsafe(no_mangle)]
+extern "C" fn _Unwind_GetIP(context: usize) -> u64 {
+    const ALREADY_LOADED: c_int = 2 | 4;
+    static REAL: AtomicUsize = AtomicUsize::new(0);
+    if REAL.load(Relaxed) == 0 {
+        let mut real = next::symbol(next::NEXT, c"_Unwind_GetIP");
+        if real == 0 {
+            // The unwinder came with a library that was opened privately.
+            // SAFETY: the name ends in a NUL.
+            let library = unsafe { dlopen(c"libgcc_s.so.1".as_ptr(), ALREADY_LOADED) };
+            real = if library.is_null() { 0 } else { next::symbol(library, c"_Unwind_GetIP") };
+        }
+        REAL.store(real, Relaxed);
+    }
+    // SAFETY: it is 0, or the unwinder's function of this name.
+    let real: Option<extern "C" fn(usize) -> u64> = unsafe { core::mem::transmute(REAL.load(Relaxed)) };
+    real.map_or(0, |real| original(real(context)))
+}
+
+// SAFETY: only its address is used.
+static BACKTRACE: Next<usize> = unsafe { Next::new(c"backtrace") };
+
+/// glibc's `backtrace` reaches the unwinder by a private route. It sees this function's frame too,
+/// which is taken out again.
+#[unsafe(no_mangle)]
+extern "C" fn backtrace(buffer: *mut u64, room: c_int) -> c_int {
+    const MOST: usize = 256;
+    // SAFETY: it is the C library's `backtrace`.
+    let real: extern "C" fn(*mut u64, c_int) -> c_int = unsafe { core::mem::transmute(BACKTRACE.address()) };
+    // SAFETY: the caller gave room for that many addresses.
+    let buffer = unsafe { core::slice::from_raw_parts_mut(buffer, room.max(0) as usize) };
+    let mut longer = [0; MOST + 1];
+    let count = if buffer.len() <= MOST {
+        let count = (real(longer.as_mut_ptr(), buffer.len() as c_int + 1) as usize).saturating_sub(1);
+        buffer[..count].copy_from_slice(&longer[1..=count]);
+        count
+    } else {
+        let count = real(buffer.as_mut_ptr(), room) as usize;
+        buffer.copy_within(count.min(1)..count, 0);
+        count.saturating_sub(1)
+    };
+    buffer[..count].iter_mut().for_each(|ip| *ip = original(*ip));
+    count as c_int
+}

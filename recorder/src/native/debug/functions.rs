@@ -1,0 +1,251 @@
+//! What the debug information says of one function: its scopes, variables and inlined calls.
+
+use std::ops::Range;
+
+use backstory_store::model::{Language, Role};
+use gimli::AttributeValue;
+
+use super::dwarf::Die;
+use super::lines::Row;
+use super::location::{self, Address, Locations, Origin};
+use super::names;
+use super::sources::{FileIndex, Sources, find_word, has_word};
+use crate::Scope;
+
+/// Bindings of Rust's own making, to go by when the source text is not at hand.
+const DESUGARED: [&str; 8] =
+    ["iter", "residual", "__awaitee", "_task_context", "left_val", "right_val", "kind", "args"];
+
+pub type Line = (FileIndex, u32);
+
+pub struct Function<'a> {
+    pub die: Die<'a>,
+    pub language: Language,
+    pub rows: &'a [Row],
+    /// The recorded files by the unit's file numbers.
+    pub files: &'a [Option<FileIndex>],
+    /// The function itself, then the recorded functions that are inlined into it.
+    pub bodies: Vec<Body<'a>>,
+    /// Outer ones come first.
+    pub blocks: Vec<Block>,
+    pub variables: Vec<Variable<'a>>,
+    /// For the poll function of a future: the future's type.
+    pub future: Option<Die<'a>>,
+}
+
+pub struct Body<'a> {
+    pub name: String,
+    pub declared: Line,
+    pub result: Option<Die<'a>>,
+    /// For an inlined one: the body that calls it, and where.
+    pub caller: Option<(usize, Option<Line>)>,
+}
+
+pub struct Block {
+    pub parent: Option<usize>,
+    pub ranges: Vec<Range<u64>>,
+    pub body: usize,
+    /// For inlined code that is not recorded: the line that it counts as.
+    pub stands_for: Option<Option<Line>>,
+}
+
+pub struct Variable<'a> {
+    pub name: String,
+    pub role: Role,
+    pub line: u32,
+    pub type_die: Die<'a>,
+    pub locations: Locations,
+    pub block: usize,
+    pub body: usize,
+}
+
+/// Gives meaning to the file numbers of every unit.
+pub struct Reader<'r, 's> {
+    pub scope: &'r Scope,
+    pub sources: &'r Sources<'s>,
+    pub files: &'r [Vec<Option<FileIndex>>],
+}
+
+impl Reader<'_, '_> {
+    fn line(&self, die: Die<'_>, file: gimli::DwAt, line: gimli::DwAt) -> Option<Line> {
+        let (owner, number) = match die.find(file)? {
+            (owner, AttributeValue::FileIndex(number)) => (owner, number),
+            (owner, other) => (owner, other.udata_value()?),
+        };
+        Some((
+            (*self.files[owner.unit as usize].get(number as usize)?)?,
+            die.number(line).unwrap_or(0) as u32,
+        ))
+    }
+
+    /// `None` if it is declared in a file that is not recorded.
+    pub fn declared(&self, die: Die<'_>) -> Option<Line> {
+        self.line(die, gimli::DW_AT_decl_file, gimli::DW_AT_decl_line)
+    }
+
+    fn body<'a>(&self, die: Die<'a>, language: Language, declared: Line) -> Option<Body<'a>> {
+        Some(Body { name: names::function(die, language)?, declared, result: die.type_die(), caller: None })
+    }
+
+    pub fn is_excluded(&self, body: &Body<'_>) -> bool {
+        self.scope.excludes(&body.name, self.sources.path(body.declared.0))
+    }
+
+    pub fn function<'a>(
+        &self,
+        die: Die<'a>,
+        language: Language,
+        code: Range<u64>,
+        rows: &'a [Row],
+        files: &'a [Option<FileIndex>],
+    ) -> Option<Function<'a>> {
+        // gcc declares a C++ lambda's body nowhere, so its first row has to do.
+        let first_row = || rows.first().and_then(|row| Some(((*files.get(row.file as usize)?)?, row.line)));
+        let declared =
+            if die.find(gimli::DW_AT_decl_file).is_some() { self.declared(die) } else { first_row() };
+        let mut function = Function {
+            die,
+            language,
+            bodies: vec![self.body(die, language, declared?)?],
+            blocks: vec![Block { parent: None, ranges: vec![code], body: 0, stands_for: None }],
+            rows,
+            files,
+            variables: Vec::new(),
+            future: None,
+        };
+        if language == Language::Rust && die.name()?.starts_with("{async_") {
+            function.future = future_type(die);
+        }
+        let mut walk =
+            Walk { reader: self, frame_base: location::frame_base(die), function, desugared_next: None };
+        walk.children(die, 0);
+        Some(walk.function)
+    }
+}
+
+/// A poll function's first parameter is a `Pin<&mut Future>`.
+fn future_type(poll: Die<'_>) -> Option<Die<'_>> {
+    let pin = poll.children_tagged(gimli::DW_TAG_formal_parameter).next()?.type_die()?;
+    let future = pin.children_tagged(gimli::DW_TAG_member).next()?.type_die()?.type_die()?;
+    future.children_tagged(gimli::DW_TAG_variant_part).next().map(|_| future)
+}
+
+struct Walk<'w, 'a> {
+    reader: &'w Reader<'w, 'w>,
+    frame_base: Option<Address>,
+    function: Function<'a>,
+    /// `?` and `.await` each make a second binding with an everyday name: it and its line.
+    desugared_next: Option<(&'static str, u32)>,
+}
+
+impl<'a> Walk<'_, 'a> {
+    fn children(&mut self, parent: Die<'a>, block: usize) {
+        let (body, stands_for) = (self.function.blocks[block].body, self.function.blocks[block].stands_for);
+        let mut position = 0;
+        for die in parent.children() {
+            let mut inner = Block { parent: Some(block), ranges: Vec::new(), body, stands_for };
+            match die.tag() {
+                gimli::DW_TAG_formal_parameter | gimli::DW_TAG_variable if stands_for.is_none() => {
+                    position += usize::from(die.tag() == gimli::DW_TAG_formal_parameter);
+                    self.variable(die, parent, block, position);
+                    continue;
+                }
+                gimli::DW_TAG_GNU_formal_parameter_pack => {
+                    self.children(die, block);
+                    continue;
+                }
+                gimli::DW_TAG_lexical_block | gimli::DW_TAG_try_block | gimli::DW_TAG_catch_block => {}
+                gimli::DW_TAG_inlined_subroutine => {
+                    let call = stands_for.unwrap_or_else(|| {
+                        self.reader.line(die, gimli::DW_AT_call_file, gimli::DW_AT_call_line)
+                    });
+                    let inlined = self
+                        .reader
+                        .declared(die)
+                        .and_then(|at| self.reader.body(die, self.function.language, at));
+                    match inlined.filter(|inlined| !self.reader.is_excluded(inlined)) {
+                        Some(inlined) => {
+                            (inner.body, inner.stands_for) = (self.function.bodies.len(), None);
+                            self.function.bodies.push(Body { caller: Some((body, call)), ..inlined });
+                        }
+                        None => inner.stands_for = Some(call),
+                    }
+                }
+                _ => continue,
+            }
+            inner.ranges = die.ranges();
+            self.function.blocks.push(inner);
+            self.children(die, self.function.blocks.len() - 1);
+        }
+    }
+
+    fn variable(&mut self, die: Die<'a>, parent: Die<'a>, block: usize, position: usize) -> Option<()> {
+        let type_die = die.type_die()?;
+        let (body, is_rust) = (self.function.blocks[block].body, self.function.language == Language::Rust);
+        let locations = location::of_variable(die, self.frame_base);
+        let line = die.number(gimli::DW_AT_decl_line).unwrap_or(0) as u32;
+        let owner = parent.name().unwrap_or_default();
+        let is_closure = is_rust && owner.starts_with('{');
+        let is_parameter = die.tag() == gimli::DW_TAG_formal_parameter;
+        let name = match die.name() {
+            // A closure's first parameter is the closure itself, whose captures are listed apart.
+            None if is_parameter && is_rust && !(is_closure && position == 1) => {
+                format!("arg{}", position - usize::from(is_closure))
+            }
+            Some("_task_context" | "__closure" | "__in_chrg" | "__vtt_parm") | None => return None,
+            Some(name) => name.to_owned(),
+        };
+        let is_static = locations.entries.first().is_some_and(|(_, address)| address.origin == Origin::Image);
+        let same_argument =
+            |other: &Variable<'_>| other.role == Role::Argument && other.name == name && other.line == line;
+        let role = if is_parameter || owner.starts_with("{async_fn#") {
+            Role::Argument
+        } else if is_closure {
+            Role::Captured
+        } else if body == 0
+            && self.function.future.is_some()
+            && self.function.variables.iter().any(same_argument)
+        {
+            // An `async fn` moves each argument into a local of the same name.
+            Role::Argument
+        } else if is_static
+            || die.flag(gimli::DW_AT_declaration)
+            || is_rust && self.is_desugared(die, &name, line)
+        {
+            return None;
+        } else if die.flag(gimli::DW_AT_artificial) {
+            // gcc describes a lambda's captures as artificial variables.
+            let is_captured =
+                self.function.bodies[body].name.ends_with("{closure}") && !name.starts_with("__");
+            is_captured.then_some(Role::Captured)?
+        } else {
+            Role::Local
+        };
+        self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
+        Some(())
+    }
+
+    /// A binding is the user's if its line shows it.
+    fn is_desugared(&mut self, die: Die<'_>, name: &str, line: u32) -> bool {
+        if self.desugared_next.is_some_and(|next| next == (name, line)) {
+            self.desugared_next = None;
+            return true;
+        }
+        let Some((file, _)) = self.reader.declared(die) else { return true };
+        let is_hidden = match self.reader.sources.line(file, line) {
+            None => DESUGARED.contains(&name),
+            // In `for item in iter {` the binding of that name is the hidden one.
+            Some(text) if name == "iter" => {
+                let loop_source = find_word(text, "for").next().and(find_word(text, "in").next());
+                !has_word(&text[..loop_source.unwrap_or(text.len())], name)
+            }
+            Some(text) => !has_word(text, name),
+        };
+        match name {
+            "residual" if is_hidden => self.desugared_next = Some(("val", line)),
+            "__awaitee" => self.desugared_next = Some(("result", line)),
+            _ => {}
+        }
+        is_hidden
+    }
+}

@@ -1,0 +1,57 @@
+//! A unit's line table and the files that it names.
+
+use std::path::{Path, PathBuf};
+
+use super::dwarf::{Unit, path_of};
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub address: u64,
+    pub file: u32,
+    /// 0 for code that belongs to no line.
+    pub line: u32,
+    pub is_statement: bool,
+    pub ends_prologue: bool,
+}
+
+/// By file number.
+pub fn files(unit: &Unit<'_>) -> Vec<Option<PathBuf>> {
+    let (dwarf, unit) = &unit.skeleton;
+    let Some(header) = unit.line_program.as_ref().map(|program| program.header()) else { return Vec::new() };
+    let path = |value| dwarf.attr_string(unit, value).ok().map(path_of);
+    let base = unit.comp_dir.map_or(Path::new(""), path_of);
+    let file = |number: u64| {
+        // Before version 5 the numbers start at 1.
+        let entry = header.file(number).filter(|_| number != 0 || header.version() >= 5)?;
+        let folder = entry.directory(header).filter(|_| entry.directory_index() != 0).and_then(path);
+        Some(base.join(folder.unwrap_or(Path::new(""))).join(path(entry.path_name())?))
+    };
+    (0..=header.file_names().len() as u64).map(file).collect()
+}
+
+/// By address.
+pub fn rows(unit: &Unit<'_>) -> Vec<Row> {
+    let mut found = Vec::new();
+    if let Some(program) = unit.skeleton.1.line_program.clone() {
+        let (mut rows, mut sequence_start) = (program.rows(), 0);
+        while let Ok(Some((_, row))) = rows.next_row() {
+            if !row.end_sequence() {
+                found.push(Row {
+                    address: row.address(),
+                    file: row.file_index() as u32,
+                    line: row.line().map_or(0, |line| line.get() as u32),
+                    is_statement: row.is_stmt(),
+                    ends_prologue: row.prologue_end(),
+                });
+                continue;
+            }
+            // The linker leaves the rows of a discarded function at address 0, on top of others.
+            if found.get(sequence_start).is_some_and(|first| first.address <= 1) {
+                found.truncate(sequence_start);
+            }
+            sequence_start = found.len();
+        }
+    }
+    found.sort_by_key(|row| row.address);
+    found
+}

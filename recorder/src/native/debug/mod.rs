@@ -1,0 +1,9 @@
+//! Reads an executable or library: its ELF structure and its DWARF.
+
+pub mod dwarf;
+pub mod functions;
+pub mod image;
+pub mod lines;
+pub mod location;
+pub mod names;
+pub mod sources;

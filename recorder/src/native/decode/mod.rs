@@ -1,0 +1,309 @@
+//! Takes events out of the rings, and makes the recording of them.
+
+mod activation;
+mod backlog;
+mod catalogue;
+mod nodes;
+mod observed;
+mod records;
+mod roster;
+mod spelling;
+mod track;
+mod values;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use backstory_store::RunWriter;
+use backstory_store::model::Problem;
+
+use self::activation::Sink;
+use self::backlog::{Backlog, Leg, Limits};
+use self::nodes::Nodes;
+use self::records::records;
+use self::roster::{Identity, Roster};
+use super::Status;
+use super::control::Notice;
+use super::shared::Memory;
+use super::wire::events::{Channel, RINGS, RingHeader, Tag, ring_state};
+use super::wire::plan::SiteKind;
+use crate::Settings;
+
+/// With less than this waiting, reading on would only fight the threads for their cache lines.
+const WORTHWHILE_BYTES: usize = 64 << 10;
+const NAP: Duration = Duration::from_millis(5);
+const LIFE_CHECK: Duration = Duration::from_millis(50);
+/// The program must have been this quiet before the recording is saved, unless that is long overdue.
+const QUIET: Duration = Duration::from_millis(200);
+const OVERDUE: Duration = Duration::from_secs(20);
+
+struct Stream {
+    ring: usize,
+    identity: Identity,
+    /// From its first event on.
+    state: Option<(Leg, Backlog)>,
+    has_stepped: bool,
+    /// The test that its runner says that it is running.
+    running: Option<String>,
+}
+
+struct Decoder<'a> {
+    memory: &'a Memory,
+    inbox: &'a Receiver<Notice>,
+    sink: Sink,
+    roster: Roster,
+    limits: Limits<'a>,
+    /// By serial, so that a thread is read after the one that started it.
+    streams: BTreeMap<u32, Stream>,
+    /// Of threads that have ended.
+    waiting: Vec<Backlog>,
+    results_seen: u64,
+    bytes: Vec<u8>,
+    steps: u64,
+}
+
+/// Lets the tests run on unrecorded, however the decoder ends.
+struct Closing<'a>(&'a Memory);
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+pub fn run(status: &Status, settings: &Settings, inbox: &Receiver<Notice>, writer: RunWriter) -> RunWriter {
+    let (memory, closing) = (&status.memory, Closing(&status.memory));
+    let (roster, streams, waiting, results_seen, bytes, steps) = Default::default();
+    let sink = Sink::new(Nodes::new(writer));
+    let mut decoder = Decoder {
+        memory,
+        inbox,
+        sink,
+        roster,
+        limits: Limits::new(settings),
+        streams,
+        waiting,
+        results_seen,
+        bytes,
+        steps,
+    };
+    let (mut checked, mut active, mut saved) = (Instant::now(), None, Instant::now());
+    let mut pause = QUIET;
+    while !status.is_ending.load(SeqCst) {
+        let ask_kernel = checked.elapsed() > LIFE_CHECK;
+        checked = if ask_kernel { Instant::now() } else { checked };
+        let taken = decoder.round(ask_kernel, false);
+        status.decoded.store(decoder.steps, Relaxed);
+        status.backlog_bytes.store(decoder.limits.waiting_bytes, Relaxed);
+        active = (taken > 0).then(Instant::now).or(active);
+        if active.is_some_and(|active| {
+            active.elapsed() > QUIET && saved.elapsed() > pause || saved.elapsed() > OVERDUE.max(pause)
+        }) {
+            decoder.save();
+            // Each save starts new files, so a program that runs for hours must not cause thousands.
+            (active, saved, pause) = (None, Instant::now(), pause.mul_f32(1.1));
+        }
+        if taken < WORTHWHILE_BYTES {
+            memory.sleep(NAP);
+        }
+    }
+    drop(closing);
+    decoder.finish()
+}
+
+fn identity(ring: &RingHeader) -> Identity {
+    let name = ring.name.each_ref().map(|word| word.load(Relaxed).to_le_bytes());
+    Identity {
+        process: ring.process.load(Relaxed),
+        tid: ring.tid.load(Relaxed),
+        serial: ring.serial.load(Relaxed),
+        ancestor: ring.ancestor.load(Relaxed),
+        name: String::from_utf8_lossy(name.as_flattened()).split('\0').next().unwrap_or_default().into(),
+    }
+}
+
+impl Decoder<'_> {
+    fn read_notices(&mut self) {
+        let Sink { nodes: Nodes { writer, .. }, catalogue, .. } = &mut self.sink;
+        for notice in self.inbox.try_iter() {
+            match notice {
+                Notice::Process(started) => self.roster.add_process(started),
+                Notice::Plan(legend) => catalogue.add_module(*legend, writer),
+                Notice::Ended { pid, status } => self.roster.note_ending(pid, status),
+                Notice::Findings { problems, unrecorded, other_symbols } => {
+                    problems.into_iter().for_each(|problem| writer.problem(problem));
+                    catalogue.add_unrecorded(unrecorded, other_symbols, writer);
+                }
+            }
+        }
+    }
+
+    /// Reads every ring once, and gives how many bytes that was.
+    fn round(&mut self, ask_kernel: bool, is_last: bool) -> usize {
+        for (ring, header) in self.memory.rings_in_use() {
+            let new = || Stream {
+                ring,
+                identity: identity(header),
+                state: None,
+                has_stepped: false,
+                running: None,
+            };
+            self.streams.entry(header.serial.load(Relaxed)).or_insert_with(new);
+        }
+        self.read_notices();
+        let (mut taken, mut streams) = (0, std::mem::take(&mut self.streams));
+        streams.retain(|_, stream| {
+            // Asked first, so that nothing can be written after the last read.
+            let has_ended = self.memory.header().rings[stream.ring].state.load(Acquire) == ring_state::ENDED
+                || self.roster.has_ended(stream.identity.process, ask_kernel);
+            let mut bytes = std::mem::take(&mut self.bytes);
+            self.memory.take(stream.ring, &mut bytes);
+            if !bytes.is_empty() {
+                self.read_notices();
+                self.take_in(stream, &bytes);
+            }
+            (taken, self.bytes) = (taken + bytes.len(), bytes);
+            if has_ended {
+                self.memory.release(stream.ring);
+            }
+            if has_ended || is_last {
+                self.waiting.extend(stream.state.take().map(|(_, backlog)| backlog));
+                self.roster.results += 1;
+                if self.roster.is_main_thread(&stream.identity) {
+                    self.roster.conclude(stream.identity.process, &mut self.sink.nodes.writer);
+                }
+            }
+            !has_ended && !is_last
+        });
+        self.streams = streams;
+        if std::mem::replace(&mut self.results_seen, self.roster.results) != self.roster.results {
+            self.settle();
+        }
+        taken
+    }
+
+    fn settle(&mut self) {
+        for (_, backlog) in self.streams.values_mut().filter_map(|stream| stream.state.as_mut()) {
+            backlog.settle(false, &mut self.limits, &mut self.sink);
+        }
+        self.waiting.retain_mut(|backlog| {
+            backlog.settle(true, &mut self.limits, &mut self.sink);
+            if backlog.is_empty() {
+                backlog.track.finish(&mut self.sink);
+            }
+            !backlog.is_empty()
+        });
+    }
+
+    /// Sees to what cannot wait: the beginnings and results of tests. The rest goes to the backlog,
+    /// in spans that end where decoding could restart or the thread turns to another test.
+    fn take_in(&mut self, stream: &mut Stream, bytes: &[u8]) -> Option<()> {
+        let Stream { identity, state, has_stepped, running, .. } = stream;
+        if state.is_none() {
+            let first_step = records(bytes).find_map(|record| record.step()).unwrap_or(u64::MAX);
+            let leg = self.roster.add_thread(identity, first_step, &mut self.sink.nodes.writer)?;
+            *state = Some((leg, Backlog::new(leg.thread)));
+        }
+        let (leg, backlog) = state.as_mut()?;
+        let (mut start, mut steps, mut is_restart, mut last_step) = (0, 0, false, 0);
+        for record in records(bytes) {
+            let turn = match record.tag {
+                Tag::Site | Tag::Rejoin if !record.payload.is_empty() => {
+                    let legend = &self.sink.catalogue.modules.get(usize::from(record.head.plan()))?.legend;
+                    steps +=
+                        u64::from(legend.sites.get(record.head.index() as usize)?.kind == SiteKind::Line);
+                    (last_step, *has_stepped) = (record.word(0)?, true);
+                    self.steps += 1;
+                    continue;
+                }
+                Tag::Site => {
+                    let legend = &self.sink.catalogue.modules.get(usize::from(record.head.plan()))?.legend;
+                    let Some(site) = legend
+                        .sites
+                        .get(record.head.index() as usize)
+                        .filter(|site| site.kind == SiteKind::Test)
+                    else {
+                        continue;
+                    };
+                    Some(Some(legend.tests[site.point as usize].clone()))
+                }
+                Tag::Printed
+                    if record.head.index() == Channel::Stdout as u32
+                        && self.roster.is_main_thread(identity) =>
+                {
+                    let report =
+                        self.roster.hear(identity.process, record.text()?, &mut self.sink.nodes.writer);
+                    backlog.track.drops_bare_output = report.began();
+                    // Only a runner that tests on its main thread has recorded code there.
+                    if report.running() == running.as_deref() || !report.runs_on_main_thread() {
+                        continue;
+                    }
+                    (*running, last_step) = (report.running().map(String::from), record.word(0)?);
+                    Some(running.clone())
+                }
+                Tag::Restart => None,
+                _ => continue,
+            };
+            // The runner's line that announces a test is not that test's output.
+            let end = if record.tag == Tag::Printed {
+                record.offset + 8 + record.payload.len()
+            } else {
+                record.offset
+            };
+            if start < record.offset {
+                backlog.accept(
+                    &bytes[start..record.offset],
+                    *leg,
+                    steps,
+                    is_restart,
+                    &mut self.limits,
+                    &mut self.sink,
+                );
+            }
+            (start, steps, is_restart) = (end, 0, record.tag == Tag::Restart);
+            if let Some(test) = turn {
+                *leg = self.roster.turn_to(
+                    identity,
+                    *leg,
+                    test.as_deref(),
+                    !*has_stepped,
+                    last_step,
+                    &mut self.sink.nodes.writer,
+                );
+            }
+        }
+        backlog.accept(&bytes[start..], *leg, steps, is_restart, &mut self.limits, &mut self.sink);
+        Some(())
+    }
+
+    fn save(&mut self) {
+        self.streams
+            .values_mut()
+            .filter_map(|stream| stream.state.as_mut())
+            .for_each(|(_, backlog)| backlog.track.save(&mut self.sink));
+        self.sink.write_waiting_futures();
+        self.roster.write_endings(&mut self.sink.nodes.writer);
+        self.sink.nodes.writer.checkpoint();
+    }
+
+    fn finish(mut self) -> RunWriter {
+        self.round(false, true);
+        self.limits.is_final = true;
+        self.settle();
+        self.sink.write_waiting_futures();
+        let Sink { nodes: Nodes { mut writer, .. }, mut catalogue, .. } = self.sink;
+        self.roster.write_endings(&mut writer);
+        catalogue.finish(&mut writer);
+        if let missed @ 1.. = self.memory.header().threads_missed.load(Relaxed) {
+            let detail = format!("{missed} threads ran unrecorded, because {RINGS} others were alive");
+            writer.problem(Problem { detail, hint: "run fewer tests at a time".into() });
+        }
+        if self.limits.run_is_full {
+            let detail = "the run reached its size limit, and from then on kept only the ends of tests that did not pass".into();
+            writer.problem(Problem { detail, hint: "record fewer tests, or with `--keep failed`".into() });
+        }
+        writer
+    }
+}

@@ -1,0 +1,138 @@
+//! The values that one thread has sent: those waiting for their site, and those that it may refer to.
+
+use backstory_store::model::{Language, MOVED, ShapeKind};
+
+use super::activation::Sink;
+use super::nodes::Value;
+use super::records::Record;
+use super::spelling::{self, Text};
+use super::values::{self, Piece, Reader};
+use crate::native::debug::names;
+use crate::native::types::TypeId;
+use crate::native::wire::events::{Absence, Tag, WATCHES};
+
+pub const DROPPED: &str = "dropped by a limit";
+/// No honest snapshot is larger.
+const MAX_SNAPSHOT_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    pub variable: u32,
+    pub value: Value,
+    pub object: u64,
+    /// The variable only stopped having a value.
+    pub is_loss: bool,
+}
+
+#[derive(Default)]
+pub struct Observed {
+    pub sightings: Vec<Sighting>,
+    pub thrown: Option<Value>,
+    watches: Vec<Option<Value>>,
+    snapshot: Vec<u8>,
+    pieces: Vec<Piece>,
+}
+
+fn read(
+    sink: &mut Sink,
+    module: u16,
+    bytes: &[u8],
+    pieces: &[Piece],
+    root: (TypeId, usize),
+) -> Option<Value> {
+    let found = sink.catalogue.modules.get_mut(usize::from(module))?;
+    let (types, traits, shapes) = (&found.legend.types, &found.legend.traits[..], &mut found.shapes);
+    Some(
+        Reader {
+            types,
+            traits,
+            shapes,
+            module,
+            nodes: &mut sink.nodes,
+            bytes,
+            pieces,
+            is_blind: false,
+            nesting: 0,
+        }
+        .value(root.0, root.1),
+    )
+}
+
+impl Observed {
+    /// What was sent before a gap may since have been replaced.
+    pub fn forget(&mut self) {
+        self.sightings.clear();
+        self.watches.clear();
+        self.snapshot.clear();
+        self.thrown = None;
+    }
+
+    fn watch(&self, index: u64) -> Option<Value> {
+        *self.watches.get(usize::try_from(index).ok()?)?
+    }
+
+    #[inline]
+    pub fn take(&mut self, record: &Record<'_>, sink: &mut Sink) -> Option<()> {
+        let (module, index) = (record.head.plan(), record.head.index());
+        match record.tag {
+            Tag::SnapshotPart if self.snapshot.len() < MAX_SNAPSHOT_BYTES => {
+                self.snapshot.extend(record.payload)
+            }
+            Tag::Snapshot => {
+                let is_in_parts = !self.snapshot.is_empty();
+                self.snapshot.extend(if is_in_parts { record.payload } else { &[] });
+                let bytes = if is_in_parts { &self.snapshot } else { record.payload };
+                let value = values::index(bytes, &mut self.pieces)
+                    .and_then(|root| read(sink, module, bytes, &self.pieces, root));
+                self.snapshot.clear();
+                self.watches.resize(WATCHES, None);
+                *self.watches.get_mut(index as usize)? = value;
+            }
+            Tag::Thrown => self.thrown = self.watch(index.into()).or_else(|| described_throw(record, sink)),
+            Tag::Plain | Tag::Watched | Tag::Absent => {
+                let legend = &sink.catalogue.modules.get(usize::from(module))?.legend;
+                let layout = legend.variables.get(index as usize)?.layout;
+                let language = legend.types[layout].language;
+                let (value, object) = match record.tag {
+                    Tag::Plain => (read(sink, module, record.payload, &[], (layout, 0)), 0),
+                    Tag::Watched => (self.watch(record.word(0)?), record.word(1)?),
+                    _ => (None, 0),
+                };
+                let reason = match (record.tag, Absence::from_code(*record.payload.first()?)) {
+                    // A Rust borrow whose target is freed is past its last use.
+                    (Tag::Absent, Some(Absence::Freed)) if language != Language::Rust => "freed",
+                    (Tag::Absent, Some(Absence::Moved | Absence::Freed)) => MOVED,
+                    (Tag::Absent, _) => "unreadable",
+                    _ => "not captured",
+                };
+                let is_loss = value.is_none() && reason == MOVED;
+                let value = value.unwrap_or_else(|| sink.nodes.missing(language, "", reason));
+                self.sightings.push(Sighting { variable: index, value, object, is_loss });
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+/// A panic or exception whose type has no debug information: its name, and maybe its message.
+fn described_throw(record: &Record<'_>, sink: &mut Sink) -> Option<Value> {
+    let (name, message) =
+        record.payload.get(16..)?.split_at_checked(usize::try_from(record.word(0)?).ok()?)?;
+    let (name, length) = (String::from_utf8_lossy(name), record.word(1)?);
+    let (language, name) = match name.as_ref() {
+        "panic" => (Language::Rust, name.into_owned()),
+        mangled => (Language::Cpp, names::of_cpp_type(mangled).unwrap_or_else(|| "exception".into())),
+    };
+    if length == u64::MAX {
+        return Some(sink.nodes.missing(language, &name, "type not described"));
+    }
+    let message = &message[..message.len().min(length as usize)];
+    let cut_from = ((message.len() as u64) < length).then_some(length);
+    let (kind, text) = match spelling::text(message, cut_from.is_some()) {
+        Text::Valid(text) => (ShapeKind::Str, text.into()),
+        Text::Spelled(text) => (ShapeKind::Text, text),
+    };
+    let shape = sink.nodes.plain_shape(kind, language, &name);
+    Some(sink.nodes.text(shape, &text, cut_from))
+}

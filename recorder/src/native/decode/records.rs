@@ -1,0 +1,44 @@
+//! Splits a ring's bytes into records. The tested process can write anything there.
+
+use crate::native::wire::events::{Head, Tag};
+
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    pub tag: Tag,
+    pub head: Head,
+    pub payload: &'a [u8],
+    /// Where it begins.
+    pub offset: usize,
+}
+
+#[inline]
+pub fn word_at(bytes: &[u8], offset: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
+}
+
+#[inline]
+pub fn records(bytes: &[u8]) -> impl Iterator<Item = Record<'_>> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let (head, offset) = (Head(word_at(bytes, next)?), next);
+        next += 8 + head.payload_words() * 8;
+        Some(Record { tag: head.tag()?, head, payload: bytes.get(offset + 8..next)?, offset })
+    })
+}
+
+impl<'a> Record<'a> {
+    #[inline]
+    pub fn word(&self, index: usize) -> Option<u64> {
+        word_at(self.payload, index * 8)
+    }
+
+    /// The bytes of a `Printed`.
+    pub fn text(&self) -> Option<&'a [u8]> {
+        self.payload.get(16..)?.get(..usize::try_from(self.word(1)?).ok()?)
+    }
+
+    #[inline]
+    pub fn step(&self) -> Option<u64> {
+        matches!(self.tag, Tag::Site | Tag::Rejoin | Tag::Unwound | Tag::Printed).then(|| self.word(0))?
+    }
+}

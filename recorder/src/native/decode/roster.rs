@@ -1,0 +1,235 @@
+//! The run's processes, threads and tests, and which belongs to which.
+
+use backstory_store::RunWriter;
+use backstory_store::model::{Process, ProcessId, Test, TestId, TestStatus, Thread};
+use foldhash::HashMap;
+use nix::sys::signal::Signal;
+
+use super::backlog::Leg;
+use crate::native::control::Started;
+use crate::runners::{Report, Verdict};
+
+#[derive(Default)]
+pub struct Roster {
+    processes: Vec<Known>,
+    latest_by_pid: HashMap<u32, u32>,
+    /// By a ring's serial: each leg, with the step from which it holds.
+    legs: HashMap<u32, Vec<(u64, Leg)>>,
+    serial_by_thread: HashMap<(u32, u32), u32>,
+    /// Counts the results, so that what waits for one knows when to look again.
+    pub results: u64,
+}
+
+struct Known {
+    started: Started,
+    row: Option<ProcessId>,
+    has_ended: bool,
+    ending: Option<String>,
+    report: Report,
+    tests: HashMap<String, TestId>,
+}
+
+/// What a ring's header says of its thread.
+pub struct Identity {
+    pub process: u32,
+    pub tid: u32,
+    pub serial: u32,
+    pub ancestor: u32,
+    pub name: String,
+}
+
+fn describe(status: i32) -> String {
+    match status & 0x7f {
+        0 => format!("exit {}", status >> 8 & 0xff),
+        number => Signal::try_from(number)
+            .map_or_else(|_| format!("signal {number}"), |signal| signal.as_str().into()),
+    }
+}
+
+impl Known {
+    /// The program's name without the hash that cargo adds.
+    fn suite(&self) -> String {
+        let name = self.started.program.file_name().unwrap_or_default().to_string_lossy();
+        let is_hash = |end: &str| end.len() == 16 && end.bytes().all(|byte| byte.is_ascii_hexdigit());
+        match name.rsplit_once('-') {
+            Some((start, end)) if is_hash(end) => start.into(),
+            _ if name == "rustdoc" => "doctests".into(),
+            _ => name.into_owned(),
+        }
+    }
+
+    fn test(&mut self, name: &str, writer: &mut RunWriter) -> TestId {
+        self.tests.get(name).copied().unwrap_or_else(|| {
+            let id = writer.test(Test {
+                name: name.into(),
+                suite: self.suite(),
+                status: TestStatus::Unfinished,
+                failure: None,
+                frame: None,
+            });
+            self.tests.insert(name.into(), id);
+            id
+        })
+    }
+
+    fn judge(&mut self, verdicts: Vec<Verdict>, writer: &mut RunWriter) {
+        for Verdict { name, status, failure } in verdicts {
+            let id = self.test(&name, writer);
+            let test = writer.test_mut(id);
+            (test.status, test.failure) = (status, failure);
+        }
+    }
+}
+
+impl Roster {
+    pub fn add_process(&mut self, started: Started) {
+        // The same pid again is an `exec`, which ends all that the process was.
+        if let Some(earlier) = self.latest_by_pid.insert(started.pid, self.processes.len() as u32) {
+            self.processes[earlier as usize].has_ended = true;
+        }
+        let (row, has_ended, ending, report, tests) = Default::default();
+        self.processes.push(Known { started, row, has_ended, ending, report, tests });
+    }
+
+    pub fn note_ending(&mut self, pid: u32, status: i32) {
+        if let Some(known) = self
+            .latest_by_pid
+            .get(&pid)
+            .map(|number| &mut self.processes[*number as usize])
+            .filter(|known| known.ending.is_none())
+        {
+            (known.has_ended, known.ending) = (true, Some(describe(status)));
+        }
+    }
+
+    pub fn has_ended(&mut self, process: u32, ask_kernel: bool) -> bool {
+        self.processes.get_mut(process as usize).is_none_or(|known| {
+            let pid = nix::unistd::Pid::from_raw(known.started.pid as i32);
+            known.has_ended |=
+                ask_kernel && nix::sys::signal::kill(pid, None) == Err(nix::errno::Errno::ESRCH);
+            known.has_ended
+        })
+    }
+
+    pub fn is_main_thread(&self, identity: &Identity) -> bool {
+        self.processes.get(identity.process as usize).is_some_and(|known| known.started.pid == identity.tid)
+    }
+
+    fn ancestors(&self, process: u32) -> impl Iterator<Item = (u32, Option<u32>, u64)> + '_ {
+        let parent = |process: u32| {
+            let started = &self.processes.get(process as usize)?.started;
+            started.parent.map(|(parent, thread)| (parent, thread, started.step))
+        };
+        std::iter::successors(parent(process), move |(process, ..)| parent(*process))
+    }
+
+    fn leg_at(&self, serial: u32, step: u64) -> Option<Leg> {
+        let legs = self.legs.get(&serial)?;
+        legs.iter().rfind(|(from, _)| *from <= step).or(legs.first()).map(|(_, leg)| *leg)
+    }
+
+    /// A thread's first leg. It works for the test that started it, or its process.
+    pub fn add_thread(&mut self, identity: &Identity, step: u64, writer: &mut RunWriter) -> Option<Leg> {
+        let by_process = || {
+            self.ancestors(identity.process).find_map(|(process, thread, step)| {
+                self.leg_at(*self.serial_by_thread.get(&(process, thread?))?, step)
+            })
+        };
+        let parent = self.leg_at(identity.ancestor, step).or_else(by_process);
+        let parent_row =
+            self.ancestors(identity.process).find_map(|(process, ..)| self.processes[process as usize].row);
+        let Known { started, row, .. } = self.processes.get_mut(identity.process as usize)?;
+        let process = *row.get_or_insert_with(|| {
+            let program = started.program.to_string_lossy().into_owned();
+            writer.process(Process {
+                pid: started.pid,
+                parent: parent_row,
+                program,
+                arguments: started.arguments.clone(),
+                ending: None,
+            })
+        });
+        let name = match (started.pid == identity.tid, started.is_fork) {
+            (true, true) => format!("fork {}", started.pid),
+            (true, false) => "main".into(),
+            // An unnamed thread has the first 15 bytes of its parent's name.
+            _ if parent.is_some_and(|parent| {
+                writer.threads()[parent.thread.0 as usize].name.starts_with(&identity.name)
+            }) =>
+            {
+                format!("thread {}", identity.serial)
+            }
+            _ => identity.name.clone(),
+        };
+        let test = parent.and_then(|parent| parent.test);
+        let thread =
+            writer.thread(Thread { process, name, test, parent: parent.map(|parent| parent.thread) });
+        let leg = Leg { thread, test, process: identity.process, is_main: false };
+        self.serial_by_thread.insert((identity.process, identity.tid), identity.serial);
+        self.legs.insert(identity.serial, vec![(0, leg)]);
+        Some(leg)
+    }
+
+    /// The thread turns to this test, or to none. `is_unused`: it has done nothing yet.
+    pub fn turn_to(
+        &mut self,
+        identity: &Identity,
+        from: Leg,
+        name: Option<&str>,
+        is_unused: bool,
+        step: u64,
+        writer: &mut RunWriter,
+    ) -> Leg {
+        let test = name.map(|name| self.processes[identity.process as usize].test(name, writer));
+        let mut thread = Thread { test, ..writer.threads()[from.thread.0 as usize].clone() };
+        if let Some(name) = name.filter(|_| !self.is_main_thread(identity)) {
+            thread.name = name.into();
+        }
+        let thread = if is_unused {
+            *writer.thread_mut(from.thread) = thread;
+            from.thread
+        } else {
+            writer.thread(thread)
+        };
+        let leg = Leg { thread, test, is_main: true, ..from };
+        self.legs.entry(identity.serial).or_default().push((if is_unused { 0 } else { step }, leg));
+        leg
+    }
+
+    /// Takes what a process's main thread wrote to standard output.
+    pub fn hear(&mut self, process: u32, text: &[u8], writer: &mut RunWriter) -> &Report {
+        let known = &mut self.processes[process as usize];
+        let verdicts = known.report.feed(text);
+        self.results += verdicts.len() as u64;
+        known.judge(verdicts, writer);
+        &known.report
+    }
+
+    /// Settles the tests of a process whose last event has been read.
+    pub fn conclude(&mut self, process: u32, writer: &mut RunWriter) {
+        let Some(known) = self.processes.get_mut(process as usize) else { return };
+        let verdicts = known.report.finish();
+        known.judge(verdicts, writer);
+        self.results += 1;
+        for id in known.tests.values().filter(|_| known.report.ended()) {
+            // The terse format names only the tests that do not pass.
+            let test = writer.test_mut(*id);
+            test.status =
+                if test.status == TestStatus::Unfinished { TestStatus::Passed } else { test.status };
+        }
+    }
+
+    /// A parent learns how a process ended only after its last event.
+    pub fn write_endings(&self, writer: &mut RunWriter) {
+        for known in &self.processes {
+            let Some((row, ending)) = known.row.zip(known.ending.as_ref()) else { continue };
+            writer.process_mut(row).ending = Some(ending.clone());
+            for id in known.tests.values() {
+                let test = writer.test_mut(*id);
+                if test.status == TestStatus::Unfinished {
+                    test.failure = Some(format!("its process ended with {ending}"));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,534 @@
+//! Follows one thread's events, and makes frames, steps and changes of them.
+//!
+//! In a gap it follows them all the same, but takes no value apart and writes no row. That is cheap,
+//! and keeps the stack, the counts of calls and the lines that ran exact.
+
+use backstory_store::model::{
+    Action, DropReason, Dropped, FrameId, FunctionId, OutcomeKind, Output, PointKind, Role, Step, ThreadId,
+};
+use foldhash::HashMap;
+
+use super::activation::{Activation, Ending, Sink};
+use super::observed::{DROPPED, Observed, Sighting};
+use super::records::{Record, records};
+use crate::native::wire::events::{Channel, Tag};
+use crate::native::wire::plan::SiteKind;
+
+/// Frames that a `longjmp` passed look like those of a paused stack, and are never claimed.
+const MAX_PARKED: usize = 50_000;
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
+const UNFINISHED: Ending = (OutcomeKind::Unfinished, None);
+
+#[expect(clippy::vec_box, reason = "activations are large, and move between these lists at every call")]
+type Activations = Vec<Box<Activation>>;
+
+struct Gap {
+    from: Step,
+    reason: DropReason,
+    calls: HashMap<FunctionId, u64>,
+}
+
+pub struct Track {
+    pub thread: ThreadId,
+    /// The first frame that began on this thread, or a C++ test's body.
+    pub root: Option<FrameId>,
+    /// Text outside any frame is a test runner's own.
+    pub drops_bare_output: bool,
+    stack: Activations,
+    spare: Activations,
+    /// By address, module and body: a function's activation, then those inlined into it.
+    parked: HashMap<(u64, u16, u32), Activations>,
+    observed: Observed,
+    gap: Option<Gap>,
+    last: Step,
+    /// By module and point.
+    ran: Vec<Vec<bool>>,
+    newly_ran: Vec<(u16, u32)>,
+    output_bytes: usize,
+}
+
+impl Track {
+    pub fn new(thread: ThreadId) -> Self {
+        let (root, drops_bare_output, stack, spare, parked, observed, gap, ran, newly_ran, output_bytes) =
+            Default::default();
+        Self {
+            thread,
+            root,
+            drops_bare_output,
+            stack,
+            spare,
+            parked,
+            observed,
+            gap,
+            last: Step(0),
+            ran,
+            newly_ran,
+            output_bytes,
+        }
+    }
+
+    pub fn decode(&mut self, bytes: &[u8], sink: &mut Sink) {
+        self.end_gap(sink);
+        for record in records(bytes) {
+            match record.tag {
+                Tag::Site | Tag::Park | Tag::Rejoin | Tag::Unwound => self.follow(&record, sink),
+                Tag::Printed => self.printed(&record, sink),
+                _ => {
+                    sink.nodes.seen = self.stack.last().map_or(self.last, |top| top.current).max(Step(1));
+                    self.observed.take(&record, sink)
+                }
+            };
+        }
+    }
+
+    pub fn skip(&mut self, bytes: &[u8], reason: DropReason, sink: &mut Sink) {
+        if self.gap.as_ref().is_some_and(|gap| gap.reason != reason) {
+            self.end_gap(sink);
+        }
+        for record in records(bytes)
+            .filter(|record| matches!(record.tag, Tag::Site | Tag::Park | Tag::Rejoin | Tag::Unwound))
+        {
+            if let (None, Some(step)) = (&self.gap, record.step()) {
+                self.gap = Some(Gap { from: Step(step), reason, calls: HashMap::default() });
+            }
+            self.follow(&record, sink);
+        }
+        self.observed.forget();
+    }
+
+    /// The thread goes on for another test.
+    pub fn switch_to(&mut self, thread: ThreadId, sink: &mut Sink) {
+        self.end_gap(sink);
+        self.stack.iter_mut().for_each(|activation| activation.flush(self.thread, sink));
+        self.write_lines(sink);
+        (self.thread, self.root, self.ran) = (thread, None, Vec::new());
+    }
+
+    /// Writes the open frames as they stand, in case the recorder is killed.
+    pub fn save(&mut self, sink: &mut Sink) {
+        for activation in self
+            .stack
+            .iter_mut()
+            .chain(self.parked.values_mut().flatten())
+            .filter(|activation| activation.dropped_rank.is_none())
+        {
+            activation.flush(self.thread, sink);
+            if activation.poll.is_none_or(|poll| poll == 0) {
+                sink.write(activation);
+            }
+        }
+        self.write_lines(sink);
+    }
+
+    pub fn finish(&mut self, sink: &mut Sink) {
+        if self.gap.is_none() {
+            // The line that a thread died on is worth seeing, whatever it is.
+            self.stack.len().checked_sub(1).into_iter().for_each(|top| self.speak_up(top, sink));
+        }
+        for mut activation in self.stack.drain(..).chain(self.parked.drain().flat_map(|(_, group)| group)) {
+            activation.frame.end = activation.frame.end.max(self.last);
+            sink.retire(&mut activation, self.thread, Some(UNFINISHED));
+        }
+        self.end_gap(sink);
+        self.write_lines(sink);
+    }
+
+    fn write_lines(&mut self, sink: &mut Sink) {
+        let points: Vec<_> = self
+            .newly_ran
+            .drain(..)
+            .map(|(module, point)| sink.catalogue.point(module.into(), point, &mut sink.nodes.writer))
+            .collect();
+        if !points.is_empty() {
+            sink.nodes.writer.lines_run(self.thread, &points);
+        }
+    }
+
+    /// Frames that began in the gap and are still open get a row after all, in their exact place
+    /// among the dropped calls.
+    fn end_gap(&mut self, sink: &mut Sink) {
+        let Some(Gap { mut from, reason, mut calls }) = self.gap.take() else { return };
+        let mut open: Vec<&mut Box<Activation>> =
+            self.stack.iter_mut().chain(self.parked.values_mut().flatten()).collect();
+        open.sort_by_key(|activation| activation.frame.id);
+        let mut reported: HashMap<FunctionId, u64> = HashMap::default();
+        for activation in open {
+            if let Some(rank) = activation.dropped_rank.take() {
+                let (function, id) = (activation.frame.function, activation.frame.id.step());
+                let before = rank - std::mem::replace(reported.entry(function).or_default(), rank + 1);
+                if before > 0 {
+                    sink.nodes.writer.dropped(Dropped {
+                        thread: self.thread,
+                        from,
+                        to: Step(id.0 - 1),
+                        reason,
+                        calls: vec![(function, before)],
+                    });
+                }
+                (from, activation.is_in_gap, activation.frame.end) = (Step(id.0 + 1), false, id);
+                activation.enter_gap(from, self.thread, sink);
+            }
+            activation.is_in_gap = false;
+        }
+        calls.iter_mut().for_each(|(function, count)| *count -= reported.get(function).unwrap_or(&0));
+        let mut calls: Vec<_> = calls.into_iter().filter(|(_, count)| *count > 0).collect();
+        calls.sort_unstable();
+        sink.nodes.writer.dropped(Dropped {
+            thread: self.thread,
+            from,
+            to: self.last.max(from),
+            reason,
+            calls,
+        });
+    }
+
+    fn printed(&mut self, record: &Record<'_>, sink: &mut Sink) -> Option<()> {
+        let (text, top) = (record.text().filter(|text| !text.is_empty())?, self.stack.len().checked_sub(1));
+        self.output_bytes += text.len();
+        if top.is_none() && self.drops_bare_output || self.output_bytes - text.len() > MAX_OUTPUT_BYTES {
+            return None;
+        }
+        top.into_iter().for_each(|top| self.speak_up(top, sink));
+        let stream = match Channel::from_code(record.head.index() as u8)? {
+            Channel::Stdout => "stdout",
+            Channel::Stderr => "stderr",
+            Channel::Captured => "captured",
+        };
+        let mut text = String::from_utf8_lossy(text).into_owned();
+        if self.output_bytes > MAX_OUTPUT_BYTES {
+            text.push_str("\n[the rest of this thread's output was not kept]\n");
+        }
+        let frame = self.stack.last().map(|top| top.frame.id);
+        sink.nodes.writer.output(Output {
+            thread: self.thread,
+            step: Step(record.word(0)?),
+            frame,
+            stream: stream.into(),
+            text,
+        });
+        Some(())
+    }
+
+    /// The index of the top function's own activation. Those above it are inlined into it.
+    #[inline]
+    fn base(&self) -> Option<usize> {
+        self.stack.iter().rposition(|activation| activation.address != 0)
+    }
+
+    #[inline]
+    fn follow(&mut self, record: &Record<'_>, sink: &mut Sink) -> Option<()> {
+        let module = record.head.plan();
+        match record.tag {
+            Tag::Park => return (0..record.head.index()).try_for_each(|_| self.park(sink)),
+            Tag::Unwound => {
+                self.last = Step(record.word(0)?);
+                let thrown = self.observed.thrown.filter(|_| self.gap.is_none());
+                let thrown = thrown.unwrap_or_else(|| {
+                    sink.nodes.missing(backstory_store::model::Language::Rust, "", DROPPED)
+                });
+                return (self.base()?..self.stack.len()).try_for_each(|_| {
+                    self.pop(self.last, Some((OutcomeKind::Raise, Some(thrown.id))), sink)
+                });
+            }
+            _ => {}
+        }
+        let site =
+            sink.catalogue.modules.get(usize::from(module))?.legend.sites.get(record.head.index() as usize)?;
+        let (kind, body, point, is_quiet) = (site.kind, site.body, site.point, site.is_quiet);
+        let last = record.word(0).map_or(self.last, Step);
+        let mut next = Step(
+            (last.0 + 1).checked_sub(if record.tag == Tag::Rejoin { 1 } else { site.ticks.into() })?.max(1),
+        );
+        let has_forgets = !site.forgets.is_empty();
+        match kind {
+            _ if record.tag == Tag::Rejoin => return self.rejoin(module, body, record.word(1)?, last, sink),
+            SiteKind::Enter | SiteKind::Poll => {
+                let resumed = record.word(2).zip(record.word(3));
+                self.push(module, body, record.word(1)?, next, resumed, sink);
+                self.apply_sightings(sink);
+            }
+            SiteKind::Line | SiteKind::Look | SiteKind::Exit | SiteKind::PollExit => {
+                let base = self.base().filter(|base| self.stack[*base].module == module)?;
+                if self.gap.is_some() {
+                    self.stack[base..]
+                        .iter_mut()
+                        .for_each(|activation| activation.enter_gap(next, self.thread, sink));
+                }
+                let result = self.apply_sightings(sink);
+                if has_forgets {
+                    for slot in &sink.catalogue.modules[usize::from(module)].legend.sites
+                        [record.head.index() as usize]
+                        .forgets
+                    {
+                        self.stack[base..]
+                            .iter_mut()
+                            .flat_map(|activation| activation.hashes.get_mut(usize::from(*slot)))
+                            .for_each(|hash| *hash = [0; 2]);
+                    }
+                }
+                if kind != SiteKind::Look && self.stack.last()?.body != body {
+                    self.change_inlining(base, body, &mut next, sink)?;
+                }
+                match kind {
+                    SiteKind::Look => return Some(()),
+                    SiteKind::Line => self.visit(point, is_quiet, next, sink),
+                    _ if record.word(1).is_some() => self.pop(next, None, sink)?,
+                    _ => self.give_back(result, "its place is not known", next, sink)?,
+                }
+            }
+            _ => return Some(()),
+        }
+        self.observed.sightings.clear();
+        self.last = last;
+        Some(())
+    }
+
+    /// Gives the result, if it is among them. Those of a body that is not open yet are left.
+    #[inline]
+    fn apply_sightings(&mut self, sink: &mut Sink) -> Option<Sighting> {
+        if self.observed.sightings.is_empty() {
+            return None;
+        }
+        let (base, mut result) = (self.base()?, None);
+        let mut sightings = std::mem::take(&mut self.observed.sightings);
+        let module = usize::from(self.stack[base].module);
+        sightings.retain(|sighting| {
+            let Some(variable) =
+                sink.catalogue.modules[module].legend.variables.get(sighting.variable as usize)
+            else {
+                return false;
+            };
+            let (slot, role) = (variable.slot, variable.role);
+            let Some(owner) =
+                (base..self.stack.len()).rfind(|index| self.stack[*index].body == variable.body)
+            else {
+                return true;
+            };
+            if role == Role::Return {
+                result = Some(*sighting);
+            } else if self.stack[owner].is_new(slot, sighting.value) {
+                if !sighting.is_loss && self.stack[owner].visit.is_some() {
+                    self.speak_up(owner, sink);
+                }
+                let id = sink.catalogue.variable(module, sighting.variable, &mut sink.nodes.writer);
+                let owner = &mut self.stack[owner];
+                owner.add_change(owner.current, id, sighting.value.id, sighting.object);
+            }
+            false
+        });
+        self.observed.sightings = sightings;
+        result
+    }
+
+    /// Leaves and enters inlined bodies until `body` is on top.
+    #[cold]
+    fn change_inlining(&mut self, base: usize, body: u32, next: &mut Step, sink: &mut Sink) -> Option<()> {
+        let module = self.stack[base].module;
+        let bodies = &sink.catalogue.modules[usize::from(module)].legend.bodies;
+        let mut wanted: Vec<(u32, Option<u32>)> =
+            std::iter::successors(Some(body), |body| Some(bodies[*body as usize].caller?.0))
+                .map(|body| (body, bodies[body as usize].caller.and_then(|(_, point)| point)))
+                .collect();
+        wanted.reverse();
+        let shared = self.stack[base..]
+            .iter()
+            .zip(&wanted)
+            .take_while(|(open, (body, _))| open.body == *body)
+            .count()
+            .checked_sub(1)?
+            + 1;
+        let mut take = || {
+            next.0 += 1;
+            Step(next.0 - 1)
+        };
+        while self.stack.len() > base + shared {
+            self.give_back(None, "inlined", take(), sink)?;
+        }
+        for (body, call) in &wanted[shared..] {
+            if let Some(call) = call {
+                self.visit(*call, false, take(), sink);
+            }
+            self.push(module, *body, 0, take(), None, sink);
+            self.apply_sightings(sink);
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn visit(&mut self, point: u32, is_quiet: bool, step: Step, sink: &mut Sink) {
+        let Some(top) = self.stack.last_mut() else { return };
+        top.line = sink.catalogue.modules[usize::from(top.module)].legend.points[point as usize].line.1;
+        top.quiet = Some((step, point));
+        if !is_quiet {
+            self.speak_up(self.stack.len() - 1, sink);
+        }
+    }
+
+    /// Makes a step of the line that an activation is on, unless its last step was on that line.
+    #[inline]
+    fn speak_up(&mut self, index: usize, sink: &mut Sink) {
+        let activation = &mut self.stack[index];
+        let Some((step, point)) = activation.quiet.take() else { return };
+        let module = usize::from(activation.module);
+        let legend = &sink.catalogue.modules[module].legend;
+        let described = &legend.points[point as usize];
+        let (line, is_loop) = (described.line, described.kind == PointKind::Loop);
+        if let Some(index) = described.line_index {
+            activation.ran[index as usize / 64] |= 1 << (index % 64);
+        }
+        if self.ran.get(module).and_then(|ran| ran.get(point as usize)) != Some(&true) {
+            self.ran.resize(self.ran.len().max(module + 1), Vec::new());
+            self.ran[module].resize(legend.points.len(), false);
+            self.ran[module][point as usize] = true;
+            self.newly_ran.push((activation.module, point));
+        }
+        let same_line = activation.visit.filter(|(last, _)| *last == line);
+        if self.gap.is_some() || same_line.is_some() && !is_loop {
+            return;
+        }
+        let action = Action::Visit(sink.catalogue.point(module, point, &mut sink.nodes.writer));
+        activation.visit = Some((line, is_loop));
+        // What sets a loop up, or steps it, is part of the pass that follows on the same line.
+        let is_lead_in = same_line.is_some_and(|(_, was_loop)| !was_loop);
+        if let Some(row) = activation
+            .steps
+            .iter_mut()
+            .rev()
+            .take(if is_lead_in { 16 } else { 0 })
+            .find(|row| row.step == activation.current)
+        {
+            row.action = action;
+            return;
+        }
+        activation.add_row(step, action, self.thread, sink);
+        if std::mem::replace(&mut activation.current, step) == activation.frame.id.step() {
+            // Locals that were bound before the first line, as by a pattern, belong to that line.
+            let early =
+                activation.changes.iter_mut().filter(|change| sink.catalogue.is_local(change.variable));
+            early.for_each(|change| change.step = step);
+            activation.changes.sort_by_key(|change| change.step);
+        }
+    }
+
+    /// `resumed`: for a poll, its future's frame and how many polls came before.
+    #[inline]
+    fn push(
+        &mut self,
+        module: u16,
+        body: u32,
+        address: u64,
+        step: Step,
+        resumed: Option<(u64, u64)>,
+        sink: &mut Sink,
+    ) {
+        let mut new = self.spare.pop().unwrap_or_else(Activation::blank);
+        let found = &sink.catalogue.modules[usize::from(module)];
+        let (described, function) = (&found.legend.bodies[body as usize], found.functions[body as usize]);
+        let (entry, is_test_body) = (described.entry, described.name.ends_with("::TestBody"));
+        new.hashes.clear();
+        new.hashes.resize(described.slots.into(), [0; 2]);
+        new.ran.clear();
+        new.ran.resize(described.lines.len().div_ceil(64), 0);
+        (new.module, new.body, new.address, new.poll, new.dropped_rank) =
+            (module, body, address, resumed.map(|(_, polls)| polls), None);
+        (new.current, new.visit, new.line, new.quiet, new.is_in_gap) = (step, None, 0, None, false);
+        let caller = self.stack.last().map(|caller| (caller.frame.id, caller.line, caller.frame.depth + 1));
+        let frame = &mut new.frame;
+        (frame.id, frame.function, frame.thread, frame.end, frame.outcome, frame.value) =
+            (FrameId(step.0), function, self.thread, step, OutcomeKind::Unfinished, None);
+        (frame.caller, frame.caller_line, frame.depth) =
+            caller.map_or((None, 0, 0), |(id, line, depth)| (Some(id), line, depth));
+
+        match (resumed.filter(|(_, polls)| *polls > 0), &mut self.gap) {
+            (Some((id, _)), gap) => {
+                frame.id = FrameId(id);
+                frame.depth = sink.depth_of_future(frame.id).unwrap_or(frame.depth);
+                match gap {
+                    None => new.add_row(step, Action::Resume, self.thread, sink),
+                    Some(Gap { reason: DropReason::NotKept, .. }) => new.is_in_gap = true,
+                    Some(_) => new.enter_gap(step, self.thread, sink),
+                }
+            }
+            (None, Some(gap)) => {
+                let count = gap.calls.entry(function).or_default();
+                new.dropped_rank = Some(std::mem::replace(count, *count + 1));
+                frame.entry = sink.catalogue.point(module.into(), entry, &mut sink.nodes.writer);
+                self.stack
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|caller| caller.enter_gap(step, self.thread, sink));
+                self.stack.len().checked_sub(1).into_iter().for_each(|caller| self.speak_up(caller, sink));
+            }
+            (None, None) => {
+                frame.entry = sink.catalogue.point(module.into(), entry, &mut sink.nodes.writer);
+                if self.root.is_none() || is_test_body {
+                    self.root = Some(frame.id);
+                }
+                if let Some(caller) = self.stack.len().checked_sub(1) {
+                    self.speak_up(caller, sink);
+                    self.stack[caller].add_row(step, Action::Call, self.thread, sink);
+                }
+            }
+        }
+        self.stack.push(new);
+    }
+
+    #[inline]
+    fn give_back(
+        &mut self,
+        result: Option<Sighting>,
+        why_not: &str,
+        step: Step,
+        sink: &mut Sink,
+    ) -> Option<()> {
+        let top = self.stack.last()?;
+        let body = &sink.catalogue.modules[usize::from(top.module)].legend.bodies[top.body as usize];
+        let (is_wanted, language) = (body.has_result && top.dropped_rank.is_none(), body.language);
+        let reason = if self.gap.is_some() { DROPPED } else { why_not };
+        let value = result
+            .map(|result| result.value)
+            .or_else(|| is_wanted.then(|| sink.nodes.missing(language, "", reason)));
+        self.pop(step, Some((OutcomeKind::Return, value.map(|value| value.id))), sink)
+    }
+
+    #[inline]
+    fn pop(&mut self, step: Step, ending: Option<Ending>, sink: &mut Sink) -> Option<()> {
+        let mut top = self.stack.pop()?;
+        if ending.is_none() && self.gap.is_none() {
+            top.add_row(step, Action::Suspend, self.thread, sink);
+        }
+        top.frame.end = top.frame.end.max(step);
+        sink.retire(&mut top, self.thread, ending);
+        self.spare.push(top);
+        Some(())
+    }
+
+    fn park(&mut self, sink: &mut Sink) -> Option<()> {
+        let group = self.stack.split_off(self.base()?);
+        let mut abandoned =
+            self.parked.insert((group[0].address, group[0].module, group[0].body), group).unwrap_or_default();
+        if self.parked.len() > MAX_PARKED {
+            abandoned.extend(self.parked.drain().flat_map(|(_, group)| group));
+        }
+        abandoned.iter_mut().for_each(|activation| sink.retire(activation, self.thread, Some(UNFINISHED)));
+        Some(())
+    }
+
+    /// A frame that was parked goes on. One that was not is the child's side of a fork.
+    fn rejoin(&mut self, module: u16, body: u32, address: u64, step: Step, sink: &mut Sink) -> Option<()> {
+        let bodies = &sink.catalogue.modules[usize::from(module)].legend.bodies;
+        let body = std::iter::successors(Some(body), |body| Some(bodies[*body as usize].caller?.0)).last()?;
+        match self.parked.remove(&(address, module, body)) {
+            Some(group) => self.stack.extend(group),
+            None => {
+                self.push(module, body, address, step, None, sink);
+                // What it holds now is not what it was called with.
+                let top = self.stack.last_mut()?;
+                top.enter_gap(step, self.thread, sink);
+                top.is_in_gap = self.gap.is_some();
+            }
+        }
+        self.last = step;
+        Some(())
+    }
+}

@@ -1,0 +1,379 @@
+//! Plans one function: runs the analyses, and turns the chosen sites into probes and their legend.
+
+use backstory_store::model::{Language, PointKind, Role};
+use foldhash::HashMap;
+
+use super::bits::Bits;
+use super::code::{Code, Flow};
+use super::effects::{Base, Effects, RDI, Spot, Tracer, dwarf_number};
+use super::emit::Probe;
+use super::graph::{Builder, Place};
+use super::lifetimes::Subject;
+use super::module::Planner;
+use super::reads::Reads;
+use super::result::{self, Evidence};
+use super::sites::{self, Chosen, Purpose};
+use super::slots::{self, Slot};
+use super::unwind::Unwinding;
+use super::{Refusal, legend};
+use crate::native::debug::dwarf::Die;
+use crate::native::debug::functions::{Function, Variable};
+use crate::native::debug::location::{self, Address};
+use crate::native::types::{Kind, TypeId, size_of, type_name};
+use crate::native::wire::plan::{Site, SiteKind};
+
+/// Inlined frames are entered and left between two sites, and each needs step numbers of its own.
+const TICKS_PER_INLINED_LEVEL: usize = 3;
+
+/// Where a future keeps its state: the address, the offset in the future and the size.
+pub type State = (Address, u32, u32);
+
+fn future_state(function: &Function<'_>) -> Option<State> {
+    let tag =
+        function.future?.children_tagged(gimli::DW_TAG_variant_part).next()?.reference(gimli::DW_AT_discr)?;
+    let pin = function.die.children_tagged(gimli::DW_TAG_formal_parameter).next()?;
+    let (_, mut address) = location::of_variable(pin, location::frame_base(function.die)).entries.pop()?;
+    let offset = tag.number(gimli::DW_AT_data_member_location)?;
+    address.hops += 1;
+    *address.offsets.get_mut(address.hops)? = offset as i64;
+    Some((address, offset as u32, size_of(tag.type_die()?)? as u32))
+}
+
+/// A site that needs no frame.
+pub fn bare_probe(kind: SiteKind, before: usize) -> Probe {
+    Probe { before, is_before_label: false, site: Site { kind, ..Site::default() } }
+}
+
+/// Every indirect jump has to be led back into the copy.
+pub fn add_jump_probes(probes: &mut Vec<Probe>, code: &Code<'_>) {
+    for index in (0..code.len()).filter(|index| matches!(code.flows[*index], Flow::Table(_))) {
+        let mut probe = bare_probe(SiteKind::Jump, index);
+        probe.site.register = dwarf_number(code.instructions[index].op0_register()).unwrap_or(0) as u8;
+        probes.push(probe);
+    }
+    probes.sort_by_key(|probe| (probe.before, !probe.is_before_label));
+}
+
+impl<'a> Planner<'a> {
+    /// Gives the probes, and the instruction at which the frame begins.
+    pub fn probes(
+        &mut self,
+        mut function: Function<'a>,
+        code: &Code<'a>,
+        unwinding: &Unwinding,
+    ) -> Result<(Vec<Probe>, usize), Refusal> {
+        if code.flows.contains(&Flow::Leave) {
+            return Err("it jumps into another function");
+        }
+        let state = future_state(&function);
+        if function.future.is_some() && state.is_none() {
+            return Err("its future's state is not described");
+        }
+        let first_body = self.legend.bodies.len() as u32;
+        let prologue_end = slots::prologue_end(&function, code);
+        let at = code.address(prologue_end);
+        let variables = std::mem::take(&mut function.variables);
+        let mut slots: Vec<Slot> = variables
+            .into_iter()
+            .map(|variable| self.slot(variable, first_body, function.language))
+            .collect();
+
+        let direct = slots.iter().filter_map(|slot| {
+            Some((slot.stable_location().filter(|address| address.hops == 0)?, slot.size))
+        });
+        let in_frame: Vec<(Spot, u32)> = direct
+            .filter_map(|(address, size)| Some((slots::stack_spot(address, unwinding, at)?, size)))
+            .collect();
+        let effects = Tracer { image: self.image, code, unwinding, prologue_end, variables: &in_frame }
+            .trace(&mut self.factory);
+        for global in self.globals.written_by(&effects, code, self.image) {
+            slots.push(self.slot(global, first_body, function.language));
+        }
+        slots.truncate(u16::MAX.into());
+        for (index, slot) in slots.iter_mut().enumerate() {
+            slot.place(unwinding, &effects, at);
+            self.legend.variables[slot.variable as usize].slot = index as u16;
+        }
+
+        let entry = slots::entry(&slots, code, unwinding, &effects, prologue_end);
+        let state_spot = state.and_then(|(address, ..)| slots::spot_of(&address, unwinding, &effects, at));
+        let graph = Builder {
+            function: &function,
+            sources: self.sources,
+            code,
+            effects: &effects,
+            entry,
+            state: state_spot,
+        }
+        .build();
+        let results: Vec<Option<(u32, TypeId)>> =
+            (0..function.bodies.len()).map(|body| self.result(&function, body, first_body)).collect();
+        let types = &self.loader.types;
+        let lifetimes =
+            Subject { function: &function, code, effects: &effects, graph: &graph, slots: &slots, types }
+                .analyse();
+        let chosen = sites::choose(&graph, &lifetimes, &slots, code);
+
+        let mut points =
+            Points { legend: &mut self.legend, slots: &slots, first_body, known: HashMap::default() };
+        points.add_bodies(&function, &chosen, &results);
+        let depth = |body: usize| {
+            std::iter::successors(Some(body), |body| Some(function.bodies[*body].caller?.0)).count() - 1
+        };
+        let ticks = 1 + TICKS_PER_INLINED_LEVEL * (0..function.bodies.len()).map(depth).max().unwrap_or(0);
+        let focused = function.bodies.iter().fold(false, |any, body| self.scope.focuses(&body.name) | any);
+        let is_c_convention = function.language != Language::Rust || {
+            let (file, line) = function.bodies[0].declared;
+            !function.bodies[0].name.ends_with('}')
+                && self
+                    .sources
+                    .line(file, line)
+                    .is_some_and(|text| text.contains("extern ") && !text.contains("\"Rust"))
+        };
+
+        let mut probes = Vec::new();
+        for site in &chosen {
+            let (address, first_read) = (code.address(site.before), self.reads.len());
+            let mut reads = Reads {
+                out: &mut self.reads,
+                legend: points.legend,
+                slots: &slots,
+                unwinding,
+                effects: &effects,
+                address,
+                entry,
+            };
+            let kind = match (site.purpose, state) {
+                (Purpose::Enter, None) => SiteKind::Enter,
+                (Purpose::Enter, Some(_)) => SiteKind::Poll,
+                (Purpose::Exit, None) => SiteKind::Exit,
+                (Purpose::Exit, Some(_)) => SiteKind::PollExit,
+                (Purpose::Line { .. }, _) => SiteKind::Line,
+                (Purpose::Look, _) => SiteKind::Look,
+            };
+            state
+                .filter(|_| matches!(kind, SiteKind::Poll | SiteKind::PollExit))
+                .into_iter()
+                .for_each(|state| reads.state(state));
+            reads.changed(site, &lifetimes.drop_flags, types, function.language);
+            if let (Purpose::Exit, Some((variable, type_id))) = (site.purpose, results[0]) {
+                let ret = (site.before..code.len())
+                    .find(|index| code.flows[*index] == Flow::Return)
+                    .unwrap_or(site.before);
+                let evidence = Evidence::gather(
+                    code,
+                    ret,
+                    returns_hidden_pointer(&slots, &effects, ret),
+                    &mut self.factory,
+                );
+                reads.result(
+                    variable,
+                    &result::locate(types, type_id, is_c_convention, &evidence),
+                    types[type_id].size,
+                );
+            }
+            let changed_reads = (reads.out.len() - first_read) as u16;
+            reads.unchanged(site, &lifetimes.drop_flags, types, function.language);
+
+            let mut described = legend::Site {
+                kind,
+                body: first_body,
+                ticks: ticks.min(255) as u8,
+                ..legend::Site::default()
+            };
+            described.forgets = site.forgets.iter().map(|slot| slot as u16).collect();
+            if let Purpose::Line { place, is_loop, is_quiet } = site.purpose {
+                described.point =
+                    points.point(place, if is_loop { PointKind::Loop } else { PointKind::Line }, &site.scope);
+                (described.body, described.is_quiet) = (first_body + place.body as u32, is_quiet);
+            }
+            let row = unwinding.row_at(address);
+            let wire = Site {
+                kind,
+                index: points.legend.sites.len() as u32,
+                function: first_body,
+                cfa_register: row.register as u8,
+                cfa_offset: row.offset as i32,
+                reads: first_read as u32,
+                changed_reads,
+                all_reads: (self.reads.len() - first_read) as u16,
+                slots: slots.len() as u16,
+                ticks: described.ticks,
+                focused: focused.into(),
+                forgets: described.forgets.len() as u32,
+                ..Site::default()
+            };
+            points.legend.sites.push(described);
+            probes.push(Probe { before: site.before, is_before_label: site.is_before_label, site: wire });
+        }
+        Ok((probes, entry))
+    }
+
+    fn slot(&mut self, variable: Variable<'a>, first_body: u32, language: Language) -> Slot {
+        let Variable { name, role, line, type_die, locations, block, body } = variable;
+        let (index, type_id) =
+            self.variable(first_body + body as u32, name.clone(), role, line, type_die, language);
+        let types = &self.loader.types;
+        Slot {
+            variable: index,
+            name,
+            role,
+            block,
+            locations,
+            type_id,
+            size: types[type_id].size,
+            traits: self.legend.traits[type_id.0 as usize],
+            is_array: matches!(types[type_id].kind, Kind::Array { .. }),
+            owned: if role == Role::Global { Vec::new() } else { types.owned_parts(type_id) },
+            spot: None,
+            is_given: false,
+        }
+    }
+
+    fn variable(
+        &mut self,
+        body: u32,
+        name: String,
+        role: Role,
+        line: u32,
+        type_die: Die<'a>,
+        language: Language,
+    ) -> (u32, TypeId) {
+        let type_id = self.loader.load(type_die, language);
+        let layout = self.shared_layout(type_id);
+        // C's typedefs and qualifiers are not part of the loaded type.
+        let type_name = if language == Language::Rust {
+            self.loader.types[type_id].name.clone()
+        } else {
+            type_name(Some(type_die), language)
+        };
+        self.legend.variables.push(legend::Variable { body, name, type_name, role, line, slot: 0, layout });
+        (self.legend.variables.len() as u32 - 1, type_id)
+    }
+
+    /// The variable that stands for a body's result, and the type that its code returns.
+    fn result(&mut self, function: &Function<'a>, body: usize, first_body: u32) -> Option<(u32, TypeId)> {
+        let (declared, line) = (function.bodies[body].result?, function.bodies[body].declared.1);
+        let (index, type_id) = self.variable(
+            first_body + body as u32,
+            "return".into(),
+            Role::Return,
+            line,
+            declared,
+            function.language,
+        );
+        if body == 0 && function.future.is_some() {
+            let ready = self.loader.ready_value(type_id)?;
+            let type_name = self.loader.types[ready].name.clone();
+            let layout = self.shared_layout(ready);
+            let variable = &mut self.legend.variables[index as usize];
+            (variable.layout, variable.type_name) = (layout, type_name);
+        }
+        Some((index, type_id))
+    }
+}
+
+/// Whether rdi came in as no argument and goes out in rax.
+fn returns_hidden_pointer(slots: &[Slot], effects: &Effects, ret: usize) -> bool {
+    let first = Spot { base: Base::Entry(RDI), offset: 0 };
+    let arguments = || {
+        slots.iter().filter(|slot| slot.block == 0 && matches!(slot.role, Role::Argument | Role::Captured))
+    };
+    let mut homes =
+        effects.of.iter().filter_map(|effect| effect.store).filter(|store| store.address == Some(first));
+    effects.of[ret].arguments[0] == Some(first)
+        && !arguments().any(|slot| slot.spot.is_some_and(|spot| spot.base == first.base))
+        && !homes.any(|store| arguments().any(|slot| slot.overlap(store.to, 8).is_some()))
+}
+
+struct Points<'p> {
+    legend: &'p mut legend::Legend,
+    slots: &'p [Slot],
+    first_body: u32,
+    known: HashMap<legend::Point, u32>,
+}
+
+impl Points<'_> {
+    fn add_bodies(&mut self, function: &Function<'_>, chosen: &[Chosen], results: &[Option<(u32, TypeId)>]) {
+        let places = || {
+            chosen.iter().filter_map(|site| {
+                if let Purpose::Line { place, .. } = site.purpose { Some((place, site)) } else { None }
+            })
+        };
+        let calls = || {
+            function
+                .bodies
+                .iter()
+                .filter_map(|body| Some(Place { body: body.caller?.0, line: body.caller?.1? }))
+        };
+        for (index, body) in function.bodies.iter().enumerate() {
+            let own = places()
+                .map(|(place, _)| place)
+                .chain(calls())
+                .filter(|place| place.body == index && place.line.0 == body.declared.0);
+            let mut lines: Vec<u32> = own.map(|place| place.line.1).collect();
+            lines.sort_unstable();
+            lines.dedup();
+            let (name, declared, slots) = (body.name.clone(), body.declared, self.slots.len() as u16);
+            let has_result = results[index].is_some();
+            self.legend.bodies.push(legend::Body {
+                name,
+                declared,
+                language: function.language,
+                entry: 0,
+                slots,
+                lines,
+                has_result,
+                caller: None,
+            });
+        }
+        for (index, body) in function.bodies.iter().enumerate() {
+            let entry =
+                self.point(Place { body: index, line: body.declared }, PointKind::Entry, &Bits::default());
+            self.legend.points[entry as usize].variables.extend(results[index].map(|(variable, _)| variable));
+            let is_within = |inner: usize| {
+                std::iter::successors(Some(inner), |inner| Some(function.bodies[*inner].caller?.0))
+                    .any(|outer| outer == index)
+            };
+            let scope = places()
+                .find(|(place, _)| is_within(place.body))
+                .map(|(_, site)| site.scope.clone())
+                .unwrap_or_default();
+            let caller = body.caller.map(|(caller, line)| {
+                (
+                    self.first_body + caller as u32,
+                    line.map(|line| self.point(Place { body: caller, line }, PointKind::Line, &scope)),
+                )
+            });
+            let described = &mut self.legend.bodies[self.first_body as usize + index];
+            (described.entry, described.caller) = (entry, caller);
+        }
+    }
+
+    fn point(&mut self, place: Place, kind: PointKind, scope: &Bits) -> u32 {
+        let body = self.first_body + place.body as u32;
+        let is_listed = |(index, slot): &(usize, &Slot)| {
+            self.legend.variables[slot.variable as usize].body == body
+                && (slot.role != Role::Local || scope.has(*index))
+        };
+        let variables =
+            self.slots.iter().enumerate().filter(is_listed).map(|(_, slot)| slot.variable).collect();
+        let described = &self.legend.bodies[body as usize];
+        let line_index = described
+            .lines
+            .binary_search(&place.line.1)
+            .ok()
+            .filter(|_| place.line.0 == described.declared.0);
+        let point = legend::Point {
+            body,
+            kind,
+            line: place.line,
+            line_index: line_index.map(|index| index as u32),
+            variables,
+        };
+        *self.known.entry(point).or_insert_with_key(|point| {
+            self.legend.points.push(point.clone());
+            self.legend.points.len() as u32 - 1
+        })
+    }
+}

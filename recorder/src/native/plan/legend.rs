@@ -1,0 +1,66 @@
+//! What the numbers in a plan's events stand for.
+
+use backstory_store::model::{Language, PointKind, Role, SourceFile};
+
+use crate::native::debug::functions::Line;
+use crate::native::types::{Traits, TypeId, Types};
+use crate::native::wire::plan::SiteKind;
+
+#[derive(Default)]
+pub struct Legend {
+    pub files: Vec<SourceFile>,
+    pub types: Types,
+    pub traits: Vec<Traits>,
+    pub bodies: Vec<Body>,
+    pub variables: Vec<Variable>,
+    pub points: Vec<Point>,
+    pub sites: Vec<Site>,
+    pub tests: Vec<String>,
+}
+
+/// A function as it was compiled: one instance of a generic, or one place where it is inlined.
+pub struct Body {
+    pub name: String,
+    pub declared: Line,
+    pub language: Language,
+    pub entry: u32,
+    /// How many variables the function that holds it has.
+    pub slots: u16,
+    /// Those of its own file that can be steps.
+    pub lines: Vec<u32>,
+    pub has_result: bool,
+    /// For an inlined one: the body that calls it, and the point of the call.
+    pub caller: Option<(u32, Option<u32>)>,
+}
+
+pub struct Variable {
+    pub body: u32,
+    pub name: String,
+    pub type_name: String,
+    pub role: Role,
+    pub line: u32,
+    pub slot: u16,
+    pub layout: TypeId,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Point {
+    pub body: u32,
+    pub kind: PointKind,
+    pub line: Line,
+    /// Its index in the body's `lines`.
+    pub line_index: Option<u32>,
+    pub variables: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct Site {
+    pub kind: SiteKind,
+    /// For a line, the innermost body. Otherwise the function's own.
+    pub body: u32,
+    /// For a test, its index.
+    pub point: u32,
+    pub is_quiet: bool,
+    pub ticks: u8,
+    pub forgets: Box<[u16]>,
+}

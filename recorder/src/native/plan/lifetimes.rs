@@ -1,0 +1,451 @@
+//! For each stretch, which variables are in scope, assigned and not yet moved.
+//!
+//! Debug information says none of this reliably: a variable is in scope before its first store, and
+//! moves are not described at all. So it is read off the code's stores and drops.
+
+use backstory_store::model::{Language, Role};
+use iced_x86::Mnemonic;
+
+use super::bits::Bits;
+use super::code::{Callee, Code, Flow};
+use super::effects::{Effects, Spot};
+use super::graph::{Graph, Way};
+use super::slots::Slot;
+use crate::native::debug::functions::Function;
+use crate::native::debug::names::without_arguments;
+use crate::native::types::{Kind, Types, data_members};
+
+pub struct Subject<'s, 'a> {
+    pub function: &'s Function<'a>,
+    pub code: &'s Code<'s>,
+    pub effects: &'s Effects,
+    pub graph: &'s Graph,
+    pub slots: &'s [Slot],
+    pub types: &'s Types,
+}
+
+/// What one stretch does to the variables.
+#[derive(Clone, Default)]
+pub struct Deeds {
+    pub stores: Bits,
+    /// Given by address to a call, which so may assign them.
+    pub lends: Bits,
+    /// May look different afterwards.
+    pub disturbs: Bits,
+    /// Their owning pointer is copied into another variable.
+    moves: Bits,
+    /// It may write or free memory outside the frame.
+    is_wild: bool,
+    /// By owned part.
+    uses: Bits,
+    renews: Bits,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Standing {
+    /// In scope in the code that leads here.
+    pub scope: Bits,
+    /// Assigned on every way here.
+    pub assigned: Bits,
+    /// Moved out or dropped on some way here.
+    pub moved: Bits,
+}
+
+pub struct Lifetimes {
+    pub deeds: Vec<Deeds>,
+    pub scope: Vec<Bits>,
+    pub before: Vec<Standing>,
+    /// On the normal way out.
+    pub after: Vec<Standing>,
+    /// For each variable, the bytes that are 0 once it has been moved.
+    pub drop_flags: Vec<Vec<Spot>>,
+}
+
+impl Standing {
+    pub fn readable(&self) -> Bits {
+        &self.assigned - &self.moved
+    }
+}
+
+impl Subject<'_, '_> {
+    fn all(&self, fits: impl Fn(&Slot) -> bool) -> Bits {
+        (0..self.slots.len()).filter(|index| fits(&self.slots[*index])).collect()
+    }
+
+    fn at(&self, spot: Spot, bytes: u32) -> Bits {
+        self.all(|slot| slot.overlap(spot, bytes).is_some())
+    }
+
+    /// Every owned part, with its variable.
+    fn parts(&self) -> impl Iterator<Item = (usize, &crate::native::types::Owned)> {
+        self.slots
+            .iter()
+            .enumerate()
+            .flat_map(|(index, slot)| slot.owned.iter().map(move |part| (index, part)))
+    }
+
+    pub fn analyse(&self) -> Lifetimes {
+        let drop_flags = self.drop_flags();
+        let mut deeds = self.deeds(&drop_flags);
+        let declared = self.declared_scopes();
+        self.assume_assigned(&mut deeds, &declared);
+        let assigned = self.assigned(&deeds, &declared);
+        let scope = self.scopes(&declared, &assigned);
+        let dead = self.dead(&deeds, &scope);
+
+        // A variable that will never be dropped has been moved, or is about to be. Its value stays
+        // good until something runs that could write to it.
+        let leave = |index: usize, spoiled: &Bits, way: Way| {
+            let deeds = &deeds[index];
+            let dead_after = self.graph.stretches[index]
+                .to
+                .iter()
+                .filter(|(_, other)| *other == way)
+                .map(|(to, _)| dead[*to].clone());
+            let dead_after =
+                dead_after.reduce(|all, next| all & &next).filter(|_| deeds.is_wild).unwrap_or_default();
+            let first_lent =
+                if way == Way::Unwind { Bits::default() } else { &deeds.lends - &assigned[index] };
+            (spoiled | &dead_after) - &deeds.stores - &first_lent
+        };
+        let spoiled = self.graph.forward(Bits::default(), |a, b| a | b, leave);
+        let take = |index: usize, taken: &Bits, _| {
+            (taken - &deeds[index].stores | &deeds[index].moves) & &scope[index]
+        };
+        let taken = self.graph.forward(Bits::default(), |a, b| a | b, take);
+
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for (index, stretch) in self.graph.stretches.iter().enumerate() {
+            let arriving =
+                stretch.from.iter().map(|(from, _)| scope[*from].clone()).reduce(|all, next| all & &next);
+            let moved = &spoiled[index] & &dead[index] | &taken[index];
+            before.push(Standing {
+                scope: arriving.unwrap_or_default(),
+                assigned: assigned[index].clone(),
+                moved,
+            });
+            let dead_after = stretch
+                .to
+                .iter()
+                .map(|(to, _)| dead[*to].clone())
+                .reduce(|all, next| all & &next)
+                .unwrap_or_default();
+            after.push(Standing {
+                scope: scope[index].clone(),
+                assigned: &assigned[index] | &deeds[index].stores | &deeds[index].lends,
+                moved: leave(index, &spoiled[index], Way::Normal) & &dead_after
+                    | &take(index, &taken[index], Way::Normal),
+            });
+        }
+        Lifetimes { deeds, scope, before, after, drop_flags }
+    }
+
+    /// rustc guards the drop of a variable that is moved on some paths with `test byte [flag], 1`.
+    fn drop_flags(&self) -> Vec<Vec<Spot>> {
+        let (code, mut flags) = (self.code, vec![Vec::new(); self.slots.len()]);
+        for (index, pair) in code.instructions.windows(2).enumerate() {
+            let is_test =
+                pair[0].mnemonic() == Mnemonic::Test && pair[0].try_immediate(1).is_ok_and(|mask| mask == 1);
+            let Some(flag) =
+                self.effects.of[index].mentions.filter(|flag| is_test && self.at(*flag, 1).is_empty())
+            else {
+                continue;
+            };
+            let mut next = match (pair[1].mnemonic(), &code.flows[index + 1]) {
+                (Mnemonic::Jne, Flow::Branch(target)) => *target,
+                (Mnemonic::Je, _) => index + 2,
+                _ => continue,
+            };
+            for _ in 0..8 {
+                match code.flows.get(next) {
+                    Some(Flow::Next) => next += 1,
+                    Some(Flow::Jump(target)) => next = *target,
+                    _ => break,
+                }
+            }
+            if let (Some(Flow::Call { callee: Callee::Drop(_), .. }), true) =
+                (code.flows.get(next), self.is_only_set_and_cleared(flag))
+            {
+                for variable in self.effects.of[next].arguments[0]
+                    .map(|dropped| self.at(dropped, 1))
+                    .unwrap_or_default()
+                    .iter()
+                {
+                    if !flags[variable].contains(&flag) {
+                        flags[variable].push(flag);
+                    }
+                }
+            }
+        }
+        flags
+    }
+
+    /// The condition of an `if` is tested in the same way, but it is computed.
+    fn is_only_set_and_cleared(&self, flag: Spot) -> bool {
+        let mut stores = self
+            .effects
+            .of
+            .iter()
+            .filter_map(|effect| effect.store)
+            .filter(|store| store.to == flag)
+            .peekable();
+        stores.peek().is_some() && stores.all(|store| store.number.is_some())
+    }
+
+    fn deeds(&self, drop_flags: &[Vec<Spot>]) -> Vec<Deeds> {
+        let is_rust = self.function.language == Language::Rust;
+        let mut exposed = self.all(|slot| !slot.spot.is_some_and(Spot::is_on_stack));
+        let mut stashed = Bits::default();
+        for (effect, instruction) in self.effects.of.iter().zip(&self.code.instructions) {
+            if let Some(spot) = effect.mentions.filter(|_| instruction.mnemonic() != Mnemonic::Test) {
+                exposed = exposed | &self.at(spot, 1);
+            }
+            if let Some(address) = effect.store.and_then(|store| store.address).filter(|_| !is_rust) {
+                stashed = stashed | &self.at(address, 1);
+            }
+        }
+        let changing_behind = self.all(|slot| slot.traits.changes_behind);
+        let volatile = &exposed | &changing_behind;
+
+        let of_stretch = |stretch: &super::graph::Stretch| {
+            let mut deeds = Deeds { is_wild: stretch.is_call, ..Deeds::default() };
+            for index in stretch.instructions.clone() {
+                let effect = &self.effects.of[index];
+                deeds.is_wild |= effect.is_wild;
+                if let Some(store) = effect.store {
+                    let written = self.at(store.to, store.bytes);
+                    if !(&written & &exposed).is_empty() {
+                        deeds.disturbs = deeds.disturbs | &changing_behind;
+                    }
+                    deeds.disturbs = deeds.disturbs
+                        | &(0..self.slots.len())
+                            .filter(|slot| drop_flags[*slot].contains(&store.to))
+                            .collect();
+                    for (part_index, (variable, part)) in
+                        self.parts().enumerate().filter(|(_, (variable, _))| written.has(*variable))
+                    {
+                        let key = i64::from(part.key_at)
+                            - self.slots[variable].overlap(store.to, store.bytes).unwrap_or(0);
+                        if (0..i64::from(store.bytes)).contains(&key) && !store.is_indexed {
+                            deeds.renews.add(part_index);
+                            let is_pointer = matches!(self.types[part.type_id].kind, Kind::Pointer(_));
+                            let source = store
+                                .copied_from
+                                .filter(|_| is_pointer)
+                                .map(|from| self.at(from.plus(key), 1));
+                            deeds.moves = deeds.moves
+                                | &(source.unwrap_or_default() - &written
+                                    & &self.all(|slot| !slot.owned.is_empty()));
+                        }
+                    }
+                    deeds.moves = deeds.moves - &written;
+                    deeds.stores = deeds.stores | &written;
+                }
+                if let Flow::Call { callee, .. } = &self.code.flows[index] {
+                    self.note_arguments(&mut deeds, callee, &effect.arguments, stretch.is_call);
+                }
+            }
+            if deeds.is_wild {
+                deeds.disturbs = deeds.disturbs | &volatile;
+                // In C a variable may be filled through a pointer that was put away earlier.
+                let has_stashed = |index: usize| self.effects.of[index].store.and_then(|store| store.address);
+                let earlier = (stretch.instructions.start.saturating_sub(64)..stretch.instructions.start)
+                    .filter(|_| !stashed.is_empty());
+                deeds.lends = earlier
+                    .filter_map(has_stashed)
+                    .fold(deeds.lends, |lends, address| lends | &self.at(address, 1));
+            }
+            deeds.disturbs = deeds.disturbs | &deeds.stores | &deeds.moves;
+            deeds
+        };
+        self.graph.stretches.iter().map(of_stretch).collect()
+    }
+
+    fn note_arguments(
+        &self,
+        deeds: &mut Deeds,
+        callee: &Callee,
+        arguments: &[Option<Spot>; 6],
+        is_call: bool,
+    ) {
+        let is_rust = self.function.language == Language::Rust;
+        for (position, argument) in arguments.iter().enumerate().filter(|_| is_call) {
+            let Some(argument) = *argument else { continue };
+            // Rust only ever lends an unassigned variable as the place for a result.
+            if !is_rust || position == 0 && !matches!(callee, Callee::Drop(_)) {
+                deeds.lends = &deeds.lends | &self.at(argument, 1);
+            }
+            for (part_index, (variable, part)) in self.parts().enumerate() {
+                let slot = &self.slots[variable];
+                let Some(offset) = slot.overlap(argument, 1) else { continue };
+                let is_in_part = (i64::from(part.at)..i64::from(part.at + part.size)).contains(&offset);
+                // The address of a struct is also that of its first field. A drop names which it means.
+                let is_used = match callee {
+                    Callee::Drop(dropped) => self
+                        .size_of_dropped(slot, offset as u32, dropped)
+                        .map_or(is_in_part || offset == 0, |size| {
+                            is_in_part || (offset..offset + i64::from(size)).contains(&i64::from(part.at))
+                        }),
+                    _ => is_in_part || offset == 0,
+                };
+                if is_used {
+                    deeds.uses.add(part_index);
+                }
+            }
+        }
+    }
+
+    /// The size of the field at `offset` whose type has this name.
+    fn size_of_dropped(&self, slot: &Slot, mut offset: u32, name: &str) -> Option<u32> {
+        let mut type_id = slot.type_id;
+        loop {
+            let described = &self.types[type_id];
+            if offset == 0
+                && (without_arguments(&described.name) == name
+                    || described.name.starts_with('(') && name.starts_with('('))
+            {
+                return Some(described.size);
+            }
+            let (at, part) = self
+                .types
+                .parts(type_id)
+                .into_iter()
+                .find(|(at, part)| (*at..at + self.types[*part].size).contains(&offset))?;
+            (type_id, offset) = (part, offset - at);
+        }
+    }
+
+    /// The variables that the debug information puts in scope, where it can be believed.
+    fn declared_scopes(&self) -> Vec<Option<Bits>> {
+        let mut of_block: Vec<Bits> = Vec::new();
+        // An `async fn` reads its arguments from the future once, and from then on has copies.
+        let is_replaced = |slot: &Slot| {
+            slot.block == 0
+                && slot.role == Role::Argument
+                && self.function.future.is_some()
+                && self.slots.iter().any(|other| other.block != 0 && other.name == slot.name)
+        };
+        let mut own = vec![Bits::default(); self.function.blocks.len()];
+        self.slots
+            .iter()
+            .enumerate()
+            .filter(|(_, slot)| !is_replaced(slot))
+            .for_each(|(index, slot)| own[slot.block].add(index));
+        for (block, own) in self.function.blocks.iter().zip(own) {
+            of_block.push(block.parent.map(|parent| &own | &of_block[parent]).unwrap_or(own));
+        }
+        self.graph
+            .stretches
+            .iter()
+            .map(|stretch| stretch.block.map(|block| of_block[block].clone()))
+            .collect()
+    }
+
+    /// A value with no bytes needs no store, and Rust fills an array in a loop that seems optional.
+    fn assume_assigned(&self, deeds: &mut [Deeds], declared: &[Option<Bits>]) {
+        let mut assumed = self.all(|slot| slot.size == 0 && self.function.language == Language::Rust);
+        let arrays = self.all(|slot| slot.is_array && self.function.language == Language::Rust);
+        for (deeds, declared) in deeds.iter().zip(declared) {
+            assumed = declared
+                .iter()
+                .fold(assumed, |assumed, declared| assumed | &((&deeds.stores & &arrays) - declared));
+        }
+        for (index, stretch) in self.graph.stretches.iter().enumerate().filter(|_| !assumed.is_empty()) {
+            let entered = stretch
+                .to
+                .iter()
+                .filter_map(|(to, _)| declared[*to].as_ref())
+                .fold(Bits::default(), |all, next| all | next);
+            let entered = declared[index].as_ref().map_or(entered.clone(), |already| entered - already);
+            deeds[index].lends = &deeds[index].lends | &(entered & &assumed);
+        }
+    }
+
+    fn assigned(&self, deeds: &[Deeds], declared: &[Option<Bits>]) -> Vec<Bits> {
+        let prologue = self.effects.of[..self.graph.stretches[self.graph.entry].instructions.start].iter();
+        let stored = prologue
+            .filter_map(|effect| effect.store)
+            .fold(Bits::default(), |all, store| all | &self.at(store.to, store.bytes));
+        let given = self.all(|slot| slot.is_given);
+        let shares_given = self.all(|slot| {
+            slot.spot.is_some_and(|spot| given.iter().any(|other| self.slots[other].spot == Some(spot)))
+        });
+        let empty =
+            self.all(|slot| slot.size == 0) & declared[self.graph.entry].as_ref().unwrap_or(&Bits::default());
+        self.graph.forward(
+            stored | &given | &shares_given | &empty,
+            |a, b| a & b,
+            |index, assigned, way| match way {
+                Way::Normal => assigned | &deeds[index].stores | &deeds[index].lends,
+                Way::Unwind => assigned | &deeds[index].stores,
+                Way::Resume(state) => (assigned | &deeds[index].stores) & &self.kept_in_future(state),
+            },
+        )
+    }
+
+    /// The variables that a future holds while it waits in this state. The stack ones are gone.
+    fn kept_in_future(&self, state: u64) -> Bits {
+        let parts =
+            self.function.future.iter().flat_map(|future| future.children_tagged(gimli::DW_TAG_variant_part));
+        let variant = parts
+            .flat_map(|part| part.children())
+            .find(|variant| variant.number(gimli::DW_AT_discr_value) == Some(state));
+        let fields =
+            variant.into_iter().flat_map(data_members).flat_map(|(_, fields)| data_members(fields.die));
+        let offsets: Vec<i64> = fields.map(|(_, field)| field.at.into()).collect();
+        self.all(|slot| {
+            let in_future = slot.stable_location().filter(|address| address.hops != 0);
+            slot.role == Role::Global
+                || in_future.is_some_and(|address| offsets.contains(&address.offsets[1]))
+        })
+    }
+
+    /// Scopes without the holes that macros and moved code leave in them.
+    fn scopes(&self, declared: &[Option<Bits>], assigned: &[Bits]) -> Vec<Bits> {
+        let graph = self.graph;
+        let outermost = self
+            .all(|slot| slot.block == 0 && (slot.role != Role::Argument || self.function.future.is_none()));
+        let carried = graph.forward(
+            outermost,
+            |a, b| a & b,
+            |index, scope, _| declared[index].as_ref().unwrap_or(scope).clone(),
+        );
+        let stated: Vec<Bits> = declared
+            .iter()
+            .zip(carried)
+            .map(|(declared, carried)| declared.clone().unwrap_or(carried))
+            .collect();
+        let entered = graph.forward(
+            Bits::default(),
+            |a, b| a & b,
+            |index, entered, _| entered | &(&stated[index] & &assigned[index]),
+        );
+        let again = graph.backward(|index, again: &[Bits]| {
+            let later = graph.stretches[index].to.iter().filter(|(_, way)| *way != Way::Unwind);
+            let here = declared[index].clone().unwrap_or_default();
+            later.fold(here, |all, (to, _)| all | &again[*to]) & &entered[index]
+        });
+        stated.into_iter().zip(again).map(|(stated, again)| stated | &again).collect()
+    }
+
+    /// The variables with an owned part that nothing will drop or borrow any more.
+    fn dead(&self, deeds: &[Deeds], scope: &[Bits]) -> Vec<Bits> {
+        let owners: Vec<usize> = self.parts().map(|(variable, _)| variable).collect();
+        if owners.is_empty() {
+            return vec![Bits::default(); deeds.len()];
+        }
+        let parts_of = |variables: &Bits| {
+            (0..owners.len()).filter(|part| variables.has(owners[*part])).collect::<Bits>()
+        };
+        let live = self.graph.backward(|index, live: &[Bits]| {
+            let stretch = &self.graph.stretches[index];
+            let later = stretch.to.iter().fold(Bits::default(), |all, (to, _)| all | &live[*to]);
+            // What the next pass of a loop does with its own variable keeps nothing alive.
+            let later = if stretch.is_loop_head { later & &parts_of(&scope[index]) } else { later };
+            later - &deeds[index].renews | &deeds[index].uses
+        });
+        live.iter()
+            .map(|live| (0..owners.len()).filter(|part| !live.has(*part)).map(|part| owners[part]).collect())
+            .collect()
+    }
+}

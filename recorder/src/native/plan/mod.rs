@@ -1,0 +1,168 @@
+//! Plans how a module is recorded: a copy of each function with probes in it, made outside the
+//! tested process, and the legend by which its events are read.
+
+mod bits;
+mod code;
+mod effects;
+mod emit;
+mod emit_unwind;
+mod function;
+mod globals;
+mod graph;
+pub mod legend;
+mod lifetimes;
+mod module;
+mod reads;
+mod result;
+mod sites;
+mod slots;
+mod survey;
+mod unwind;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use backstory_store::model::{Problem, Unrecorded};
+
+use self::legend::Legend;
+use self::module::Planner;
+use super::debug::dwarf::{Dwarf, Storage};
+use super::debug::functions::Reader;
+use super::debug::image::Image;
+use super::debug::lines;
+use super::debug::sources::Sources;
+use super::wire::events::Head;
+use crate::Settings;
+
+/// Completes "it was not recorded because ...".
+type Refusal = &'static str;
+
+const HOW_TO_BUILD: &str = "build it with `-g -O0`, or for Rust with `debug = true` and `opt-level = 0`";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Record,
+    /// For the benchmark: probes only count the line table's statements.
+    CountStatements,
+}
+
+#[derive(Default)]
+pub struct Planned {
+    pub plan: Option<(Vec<u8>, Legend)>,
+    pub problems: Vec<Problem>,
+    /// The project's own functions that have no probes.
+    pub unrecorded: Vec<Unrecorded>,
+    /// The symbols of all other functions.
+    pub other_symbols: Vec<Box<str>>,
+}
+
+fn problem(detail: String, hint: &str) -> Planned {
+    Planned { problems: vec![Problem { detail, hint: hint.into() }], ..Planned::default() }
+}
+
+/// Why a program that is about to start will not load the probe.
+pub fn obstacle(bytes: &[u8], name: &str) -> Option<Problem> {
+    let image =
+        Image::parse(bytes).filter(|image| image.is_static() && image.section(".debug_info").is_some())?;
+    drop(image);
+    Some(Problem {
+        detail: format!("{name} ran unrecorded, because it is linked statically"),
+        hint: "link it dynamically against glibc: without `-static`, `+crt-static` or a musl target".into(),
+    })
+}
+
+/// `is_own`: the file lies in the project or its build folder, so the user expects it to be recorded.
+pub fn plan(bytes: &[u8], path: &Path, name: &str, is_own: bool, settings: &Settings, mode: Mode) -> Planned {
+    let Some(mut image) = Image::parse(bytes) else { return Planned::default() };
+    let storage = Storage::new();
+    let dwarf = match Dwarf::load(&image.elf, path, &storage) {
+        Ok(dwarf) => dwarf,
+        Err(error) => {
+            return problem(
+                format!("{name} ran unrecorded, because its debug information is damaged: {error}"),
+                "build it again",
+            );
+        }
+    };
+    let mut sources = Sources::new(&settings.scope);
+    let files: Vec<Vec<_>> = dwarf
+        .units
+        .iter()
+        .map(|unit| lines::files(unit).iter().map(|file| sources.index(file.as_ref()?)).collect())
+        .collect();
+    let wanted = || (0..files.len()).filter(|unit| files[*unit].iter().any(Option::is_some));
+    if wanted().next().is_none() {
+        let detail =
+            format!("{name} ran unrecorded, because it has no debug information for the project's sources");
+        return if is_own { problem(detail, HOW_TO_BUILD) } else { Planned::default() };
+    }
+    if let Some(sanitizer) = image.sanitizer() {
+        return problem(
+            format!("{name} ran unrecorded, because it is built with {sanitizer}"),
+            "record a build without the sanitizer",
+        );
+    }
+    if image.extent().end > 1 << 30 {
+        return problem(
+            format!("{name} ran unrecorded, because it spans more than 1 GiB"),
+            "allocate its largest arrays at run time",
+        );
+    }
+
+    image.read_symbols();
+    let units = survey::units(&dwarf, wanted());
+    let mut planner = Planner::new(&image, &settings.scope, &sources, settings.values, mode);
+    planner.add_units(&units, &Reader { scope: &settings.scope, sources: &sources, files: &files });
+    let bytes = planner.finish(&dwarf);
+    let Planner { mut legend, refused, excluded, handled, .. } = planner;
+    if legend.sites.len().max(legend.variables.len()) >= Head::MAX_INDEX {
+        return problem(
+            format!("{name} ran unrecorded, because it has too much code"),
+            "leave some of it out with --exclude",
+        );
+    }
+    legend.files = sources.files();
+
+    let mut planned =
+        Planned { plan: bytes.map(|bytes| (bytes, legend)), unrecorded: excluded, ..Planned::default() };
+    planned.problems = refusal_problems(name, &refused);
+    planned.problems.extend(dwarf.missing_part.as_ref().map(|part| Problem {
+        detail: format!(
+            "some of {name} ran unrecorded, because its debug information in {} cannot be read",
+            part.display()
+        ),
+        hint: "build it again, and keep its .dwo files".into(),
+    }));
+    planned.unrecorded.extend(refused.into_iter().map(|(name, reason)| Unrecorded {
+        name,
+        package: None,
+        reason: reason.into(),
+    }));
+    planned.other_symbols = image
+        .functions
+        .iter()
+        .filter(|(address, _)| !handled.contains(address))
+        .map(|(_, symbol)| (*symbol).into())
+        .collect();
+    planned
+}
+
+fn refusal_problems(module: &str, refused: &[(String, Refusal)]) -> Vec<Problem> {
+    let mut by_reason: BTreeMap<Refusal, Vec<&str>> = BTreeMap::new();
+    refused.iter().for_each(|(name, reason)| by_reason.entry(reason).or_default().push(name));
+    let problem = |(reason, names): (Refusal, Vec<&str>)| {
+        let others =
+            if names.len() > 1 { format!(", like {} more,", names.len() - 1) } else { String::new() };
+        let is_mendable = [survey::OPTIMISED, survey::NO_VARIABLES].contains(&reason);
+        Problem {
+            detail: format!("in {module}, `{}`{others} ran unrecorded, because {reason}", names[0]),
+            hint: if is_mendable {
+                HOW_TO_BUILD
+            } else {
+                "its calls of recorded functions still show, under its nearest recorded caller"
+            }
+            .into(),
+        }
+    };
+    by_reason.into_iter().map(problem).collect()
+}

@@ -1,0 +1,392 @@
+//! Plans all the recorded functions of one module, and puts the plan together.
+
+use backstory_store::model::{Language, Unrecorded, ValueLimits};
+use foldhash::{HashMap, HashSet};
+use iced_x86::InstructionInfoFactory;
+use object::{Object, ObjectSymbol};
+
+use super::code::{Callee, Callees, Code};
+use super::emit::{CODE_START, Emitter, Probe};
+use super::function::{add_jump_probes, bare_probe};
+use super::globals::{Globals, address_of};
+use super::legend::{self, Legend};
+use super::survey::Unit;
+use super::unwind::{Tables, Unwinding};
+use super::{Mode, Refusal};
+use crate::Scope;
+use crate::native::debug::dwarf::{Die, Dwarf};
+use crate::native::debug::functions::{Function, Reader};
+use crate::native::debug::image::Image;
+use crate::native::debug::names;
+use crate::native::debug::sources::Sources;
+use crate::native::types::{Content, Hold, Kind, Loader, TypeId, programs};
+use crate::native::wire::Record;
+use crate::native::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
+
+/// The standard library's functions through which Rust's test runner captures output.
+const HOOKS: [(&str, SiteKind); 3] = [
+    ("std::io::stdio::set_output_capture", SiteKind::Capture),
+    ("std::io::stdio::_print", SiteKind::Print),
+    ("std::io::stdio::_eprint", SiteKind::Print),
+];
+/// The wrapper of a `#[test]` is a closure of two calls.
+const MAX_TEST_WRAPPER_BYTES: u64 = 256;
+
+pub struct Planner<'a> {
+    pub image: &'a Image<'a>,
+    pub scope: &'a Scope,
+    pub sources: &'a Sources<'a>,
+    pub loader: Loader<'a>,
+    pub globals: Globals<'a>,
+    pub legend: Legend,
+    pub reads: Vec<Read>,
+    pub factory: InstructionInfoFactory,
+    pub refused: Vec<(String, Refusal)>,
+    pub excluded: Vec<Unrecorded>,
+    /// The addresses of the functions that were copied, refused or left out on purpose.
+    pub handled: HashSet<u64>,
+    limits: ValueLimits,
+    mode: Mode,
+    tables: Tables<'a>,
+    callees: Callees<'a>,
+    emitter: Emitter,
+    references: HashMap<(TypeId, u32, u8), TypeId>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        image: &'a Image<'a>,
+        scope: &'a Scope,
+        sources: &'a Sources<'a>,
+        limits: ValueLimits,
+        mode: Mode,
+    ) -> Self {
+        let (loader, globals, legend, reads, refused, excluded, handled, callees, emitter, references) =
+            Default::default();
+        let (factory, tables) = (InstructionInfoFactory::new(), Tables::new(image));
+        Self {
+            image,
+            scope,
+            sources,
+            loader,
+            globals,
+            legend,
+            reads,
+            factory,
+            refused,
+            excluded,
+            handled,
+            limits,
+            mode,
+            tables,
+            callees,
+            emitter,
+            references,
+        }
+    }
+
+    /// The layout to capture a variable by. `&T` and `&mut T` share one, and so share their watches.
+    pub fn shared_layout(&mut self, type_id: TypeId) -> TypeId {
+        self.loader.types.extend_traits(&mut self.legend.traits, self.limits);
+        match &self.loader.types[type_id].kind {
+            Kind::Pointer(pointer)
+                if matches!(pointer.hold, Hold::Shared | Hold::Mutable)
+                    && pointer.content != Content::Text
+                    && pointer.args[1..] == [0; 6] =>
+            {
+                *self.references.entry((pointer.item, pointer.args[0], pointer.walk as u8)).or_insert(type_id)
+            }
+            _ => type_id,
+        }
+    }
+
+    pub fn add_units(&mut self, units: &'a [Unit<'a>], reader: &Reader<'a, 'a>) {
+        for unit in units.iter().filter(|unit| unit.refusal.is_none()) {
+            for die in unit.root.descendants() {
+                match die.tag() {
+                    gimli::DW_TAG_variable
+                        if die.own(gimli::DW_AT_location).is_some() && reader.declared(die).is_some() =>
+                    {
+                        self.globals.add(die, self.image);
+                    }
+                    gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type
+                        if unit.language != Language::Rust && die.own(gimli::DW_AT_byte_size).is_some() =>
+                    {
+                        self.loader.note_definition(die);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for unit in units {
+            unit.functions.iter().for_each(|die| self.add_function(*die, unit, reader).unwrap_or(()));
+        }
+        if !self.legend.tests.is_empty() && self.mode == Mode::Record {
+            self.add_hooks();
+        }
+    }
+
+    fn decode(&mut self, start: u64) -> Result<(Code<'a>, Unwinding), Refusal> {
+        let unwinding = self.tables.of_function(start)?;
+        let code = Code::decode(self.image, &unwinding, &mut self.callees)?;
+        // The jump to the copy may run into the padding after a very short function.
+        let room = self.image.next_function_after(start).unwrap_or(0).max(unwinding.code.end) - start;
+        if room < 5 { Err("it is too short to hold a jump") } else { Ok((code, unwinding)) }
+    }
+
+    fn emit(&mut self, code: &Code<'a>, unwinding: Unwinding, mut probes: Vec<Probe>, entry: usize) {
+        add_jump_probes(&mut probes, code);
+        self.emitter.copy(code, unwinding, probes, entry, self.image.array(code.start).unwrap_or_default());
+    }
+
+    fn add_function(&mut self, die: Die<'a>, unit: &'a Unit<'a>, reader: &Reader<'a, 'a>) -> Option<()> {
+        let code = die
+            .ranges()
+            .into_iter()
+            .next()
+            .filter(|code| code.start != 0 && !self.handled.contains(&code.start))?;
+        let may_wrap_test = unit.language == Language::Rust
+            && code.end - code.start < MAX_TEST_WRAPPER_BYTES
+            && die.name()?.starts_with("{closure");
+        if may_wrap_test && self.add_test(die, code.start).is_some() {
+            return Some(());
+        }
+        if die.find(gimli::DW_AT_decl_file).is_some() {
+            reader.declared(die)?;
+        }
+        let rows = &unit.rows[unit.rows.partition_point(|row| row.address < code.start)
+            ..unit.rows.partition_point(|row| row.address < code.end)];
+        let function =
+            reader.function(die, unit.language, code.clone(), rows, &reader.files[die.unit as usize])?;
+        self.handled.insert(code.start);
+        let name = function.bodies[0].name.clone();
+        if is_compilers_own(&function) {
+            return None;
+        } else if reader.is_excluded(&function.bodies[0]) {
+            self.excluded.push(Unrecorded {
+                name,
+                package: None,
+                reason: "it matches an --exclude pattern".into(),
+            });
+            return None;
+        }
+        let planned = unit.refusal.map_or(Ok(()), Err).and_then(|()| {
+            let (code, unwinding) = self.decode(code.start)?;
+            if !code.calls(&Callee::TestMain) {
+                let (probes, entry) = match self.mode {
+                    Mode::Record => self.probes(function, &code, &unwinding)?,
+                    Mode::CountStatements => (statement_probes(&function, &code), 0),
+                };
+                self.emit(&code, unwinding, probes, entry);
+            }
+            Ok(())
+        });
+        self.refused.extend(planned.err().map(|refusal| (name, refusal)));
+        Some(())
+    }
+
+    /// rustc wraps each `#[test]` in a closure, whose path without the crate is the test's name.
+    fn add_test(&mut self, die: Die<'a>, start: u64) -> Option<()> {
+        let (code, unwinding) =
+            self.decode(start).ok().filter(|(code, _)| code.calls(&Callee::TestResult))?;
+        self.handled.insert(start);
+        if self.mode == Mode::Record {
+            let path: Vec<&str> = die.enclosing().iter().skip(1).filter_map(|outer| outer.name()).collect();
+            let mut probe = bare_probe(SiteKind::Test, 0);
+            probe.site.index = self.legend.sites.len() as u32;
+            self.legend.sites.push(legend::Site {
+                kind: SiteKind::Test,
+                point: self.legend.tests.len() as u32,
+                ..legend::Site::default()
+            });
+            self.legend.tests.push(path.join("::"));
+            self.emit(&code, unwinding, vec![probe], 0);
+        }
+        Some(())
+    }
+
+    fn add_hooks(&mut self) {
+        for (start, symbol) in self.image.functions.iter().filter(|(_, symbol)| symbol.contains("stdio")) {
+            let name = format!("{:#}", rustc_demangle::demangle(symbol));
+            let Some((_, kind)) = HOOKS.iter().find(|(hook, _)| *hook == name) else { continue };
+            if let Ok((code, unwinding)) = self.decode(*start) {
+                self.emit(&code, unwinding, vec![Probe { is_before_label: true, ..bare_probe(*kind, 0) }], 0);
+            }
+        }
+    }
+
+    /// The concrete types behind the trait objects that recorded variables can hold.
+    fn rust_vtables(&mut self, dwarf: &'a Dwarf<'a>) -> Vec<Typed> {
+        let trait_of = |name: &'a str| {
+            let (_, implemented) = name.strip_suffix(">::{vtable}")?.rsplit_once(" as ")?;
+            Some(names::without_arguments(implemented))
+        };
+        // A panic's payload is one.
+        self.loader.dyn_traits.insert("core::any::Any".into());
+        let in_unit: Vec<Vec<&str>> = dwarf
+            .units
+            .iter()
+            .map(|unit| unit.leading_variables().into_iter().filter_map(trait_of).collect())
+            .collect();
+        let (mut typed, mut done) = (Vec::new(), HashSet::default());
+        // Each new type may hold trait objects of its own.
+        while let wanted @ [_, ..] =
+            &self.loader.dyn_traits.difference(&done).cloned().collect::<Vec<String>>()[..]
+        {
+            let is_wanted = |name: &str| wanted.iter().any(|wanted| wanted == name);
+            for unit in (0..in_unit.len()).filter(|unit| in_unit[*unit].iter().any(|name| is_wanted(name))) {
+                for vtable in dwarf
+                    .root(unit)
+                    .children_tagged(gimli::DW_TAG_variable)
+                    .filter(|die| die.name().and_then(trait_of).is_some_and(is_wanted))
+                {
+                    let concrete =
+                        vtable.type_die().and_then(|table| table.reference(gimli::DW_AT_containing_type));
+                    if let Some((address, concrete)) = address_of(vtable).zip(concrete) {
+                        typed.push(Typed {
+                            address: address as u32,
+                            layout: self.loader.load(concrete, Language::Rust).0,
+                        });
+                    }
+                }
+            }
+            done.extend(wanted.iter().cloned());
+        }
+        typed
+    }
+
+    /// The classes that C++ vtables and type descriptions stand for.
+    fn cpp_classes(&mut self) -> Vec<Typed> {
+        // An object points past the vtable's first two words.
+        const KINDS: [(&str, &str, u64); 2] = [("_ZTV", "{vtable(", 16), ("_ZTI", "typeinfo for ", 0)];
+        let class = |symbol: object::read::elf::ElfSymbol64<'a, '_>| {
+            let mangled = symbol.name().ok().filter(|_| symbol.is_definition())?;
+            let (_, prefix, skip) = KINDS.iter().find(|(mark, ..)| mangled.starts_with(mark))?;
+            let demangled = cpp_demangle::Symbol::new(mangled).ok()?.demangle().ok()?;
+            let name =
+                demangled.strip_prefix(prefix)?.trim_end_matches(")}").replace("(anonymous namespace)", "");
+            let die = self.loader.definition(&name).filter(|_| !name.starts_with("std::"))?;
+            Some(Typed {
+                address: (symbol.address() + skip) as u32,
+                layout: self.loader.load(die, Language::Cpp).0,
+            })
+        };
+        self.image.elf.symbols().filter_map(class).collect()
+    }
+
+    /// The plan, unless no function was copied. Its id is left to fill in.
+    pub fn finish(&mut self, dwarf: &'a Dwarf<'a>) -> Option<Vec<u8>> {
+        if self.emitter.patches.is_empty() {
+            return None;
+        }
+        let has_language = |wanted: Language| self.legend.bodies.iter().any(|body| body.language == wanted);
+        let (has_rust, has_c, has_cpp) =
+            (has_language(Language::Rust), has_language(Language::C), has_language(Language::Cpp));
+        let mut typed = if has_rust { self.rust_vtables(dwarf) } else { Vec::new() };
+        if has_cpp {
+            typed.extend(self.cpp_classes());
+        }
+        typed.sort_by_key(|entry| entry.address);
+        // Identical vtables of different types may be merged, and then none of them can be trusted.
+        let typed: Vec<Typed> = typed
+            .chunk_by(|a, b| a.address == b.address)
+            .filter(|same| same.iter().all(|entry| *entry == same[0]))
+            .map(|same| same[0])
+            .collect();
+        // Ops that need no layout name the first.
+        self.loader.byte(Language::Rust);
+        self.loader.types.extend_traits(&mut self.legend.traits, self.limits);
+        self.legend.types = std::mem::take(&mut self.loader.types);
+        let (layouts, ops) = programs::compile(&self.legend.types, &self.legend.traits);
+
+        let mut out = std::mem::take(&mut self.emitter);
+        let extent = self.image.extent();
+        let mut header = Header {
+            image_start: extent.start,
+            image_end: extent.end,
+            uses_stdio: (has_c || has_cpp).into(),
+            ..Header::default()
+        };
+        header.code = Table { offset: CODE_START as u32, count: out.here() - CODE_START as u32 };
+        header.eh_frame = out.unwind_tables();
+        header.register_frame = self
+            .image
+            .functions
+            .iter()
+            .find(|(_, name)| *name == "__register_frame")
+            .map_or(0, |(address, _)| *address);
+        header.limits = [self.limits, focused(self.limits)].map(|limits| Limits {
+            depth: limits.depth,
+            items: limits.items,
+            string_bytes: limits.string_bytes,
+            nodes: limits.nodes,
+        });
+        out.patches.sort_by_key(|patch| patch.original);
+        out.labels.sort_by_key(|label| label.original);
+        header.fixups = table(&mut out.bytes, &out.fixups);
+        header.patches = table(&mut out.bytes, &out.patches);
+        header.anchors = table(&mut out.bytes, &out.anchors);
+        header.labels = table(&mut out.bytes, &out.labels);
+        header.layouts = table(&mut out.bytes, &layouts);
+        header.ops = table(&mut out.bytes, &ops);
+        header.typed = table(&mut out.bytes, &typed);
+        let reads = table(&mut out.bytes, &self.reads);
+        out.align(8);
+        for (mut site, index) in std::mem::take(&mut out.sites).into_iter().zip(0..) {
+            site.own_offset = out.here();
+            site.reads = reads.offset + site.reads * size_of::<Read>() as u32;
+            if let Ok(stub) = out.stubs.binary_search_by_key(&index, |(_, first_site)| *first_site) {
+                let returns_to = out.stubs[stub].0;
+                out.set(returns_to + SITE_OPERAND as u32, out.here() - returns_to);
+            }
+            site.write(&mut out.bytes);
+        }
+        let mut start = Vec::new();
+        header.write(&mut start);
+        out.bytes[..start.len()].copy_from_slice(&start);
+        Some(out.bytes)
+    }
+}
+
+fn focused(limits: ValueLimits) -> ValueLimits {
+    let far = ValueLimits::FOCUSED;
+    ValueLimits {
+        depth: far.depth.max(limits.depth),
+        items: far.items.max(limits.items),
+        string_bytes: far.string_bytes.max(limits.string_bytes),
+        nodes: far.nodes.max(limits.nodes),
+    }
+}
+
+fn table<T: Record>(bytes: &mut Vec<u8>, records: &[T]) -> Table {
+    bytes.resize(bytes.len().next_multiple_of(8), 0);
+    let offset = bytes.len() as u32;
+    records.iter().for_each(|record| record.write(bytes));
+    Table { offset, count: records.len() as u32 }
+}
+
+fn statement_probes(function: &Function<'_>, code: &Code<'_>) -> Vec<Probe> {
+    let is_own = |file: u32| function.files.get(file as usize).is_some_and(Option::is_some);
+    let statements = function.rows.iter().filter(|row| row.is_statement && row.line != 0 && is_own(row.file));
+    let mut starts: Vec<usize> = statements.filter_map(|row| code.index_at(row.address)).collect();
+    starts.dedup();
+    starts.into_iter().map(|start| bare_probe(SiteKind::Count, start)).collect()
+}
+
+/// Code that has a name and a line but that nobody wrote.
+fn is_compilers_own(function: &Function<'_>) -> bool {
+    let die = function.die;
+    if function.language != Language::Rust {
+        // A deleting destructor only calls the real one and frees.
+        let is_deleting = die.text(gimli::DW_AT_linkage_name).is_some_and(|symbol| symbol.ends_with("D0Ev"));
+        return is_deleting
+            || die.flag(gimli::DW_AT_artificial) && !function.bodies[0].name.ends_with("{closure}");
+    }
+    // Calling an `async fn` only packs its arguments. Its frame is that of the polls.
+    let future =
+        die.type_die().filter(|result| result.name().is_some_and(|name| name.starts_with("{async_fn_env#")));
+    future
+        .and_then(Die::parent)
+        .and_then(Die::name)
+        .is_some_and(|owner| Some(owner) == die.name().map(names::without_arguments))
+}
