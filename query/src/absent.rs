@@ -82,7 +82,10 @@ pub(crate) fn unmatched(run: &Run, name: &str, pattern: &Pattern) -> Result<Erro
     let near = pattern.near(run.functions.iter().map(|function| function.name.as_str()));
     let detail =
         format!("No such name: run {} has no function {}.{}", run.id(), quote(name), gaps::caveat(run));
-    let hint = format!("{}See what ran:", did_you_mean(&near));
+    let hint = match near.is_empty() {
+        true => "The standard library is never recorded, and a compiler leaves out what nothing calls. See what ran:".to_owned(),
+        false => format!("{}See what ran:", did_you_mean(&near)),
+    };
     Ok(Error::new(ErrorKind::NoSuchFunction, detail, hint).offering(run.ask(&FUNCTIONS)))
 }
 

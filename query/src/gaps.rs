@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::budget::{Answer, Room, fit};
 use crate::link::shell_line;
+use crate::names::short;
 use crate::questions::gaps::GAPS;
 use crate::run::Run;
 use crate::text::{Text, clip, counted};
@@ -109,7 +110,7 @@ impl Gap {
     }
 
     pub fn of_values(run: &Run, function: FunctionId) -> Self {
-        let name = &run.function(function).name;
+        let name = short(&run.function(function).name);
         Self {
             kind: GapKind::ValueLimit,
             detail: format!(

@@ -24,7 +24,8 @@ pub(crate) struct Fold {
     pub visits: u64,
     /// The visit after it.
     until: Step,
-    head: PointId,
+    /// Where each pass begins.
+    pub head: PointId,
 }
 
 /// A point on the trail, and the loop that begins there if it has been visited again.

@@ -48,9 +48,12 @@ impl<'a> Loader<'a> {
                 let leaves_more = leaves.len() > MOST_FOLD_CHANGES;
                 leaves.truncate(MOST_FOLD_CHANGES);
                 gauge.add(40);
+                let head = self.run.point(fold.head)?;
                 let open = self.opening(fold.from, fold.to);
                 let folded = Folded {
                     passes: fold.passes,
+                    line: head.line,
+                    indent: indent(self.run.source_line(head.file, head.line)?),
                     from: fold.from.0,
                     to: fold.to.0,
                     open,
@@ -72,7 +75,6 @@ impl<'a> Loader<'a> {
             Some(Action::Visit(_) | Action::Call) => None,
         };
         let source = if event.is_none() { run.source_line(point.file, point.line)? } else { None };
-        let blanks = source.unwrap_or("").chars().take_while(|letter| letter.is_whitespace());
         let is_gap = event == Some(Event::Gap);
         let mut visit = Visit {
             step: raw.step.0,
@@ -81,7 +83,7 @@ impl<'a> Loader<'a> {
                 .then(|| run.path(point.file).to_owned()),
             line: (!is_gap).then_some(point.line),
             source: source.map(|line| line.trim().replace('\t', " ")),
-            indent: blanks.map(|blank| if blank == '\t' { 4 } else { 1 }).sum(),
+            indent: indent(source),
             calling: raw.spans_pinned && !is_gap,
             continued: raw.continued,
             calls: Vec::new(),
@@ -216,4 +218,9 @@ impl<'a> Loader<'a> {
         }
         Ok(printed)
     }
+}
+
+fn indent(source: Option<&str>) -> usize {
+    let blanks = source.unwrap_or("").chars().take_while(|letter| letter.is_whitespace());
+    blanks.map(|blank| if blank == '\t' { 4 } else { 1 }).sum()
 }

@@ -100,6 +100,10 @@ pub(crate) struct FoldedCalls {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Folded {
     pub passes: u64,
+    /// The line at which each begins.
+    pub line: u32,
+    #[serde(skip)]
+    pub indent: usize,
     pub from: u64,
     pub to: u64,
     pub open: Link,

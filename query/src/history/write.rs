@@ -69,7 +69,8 @@ impl FrameView {
         if let Some(caller) = &self.caller {
             let name = caller.function.as_deref().map_or("a frame that was not kept", short);
             let line = caller.line.map(|line| format!(" line {line}")).unwrap_or_default();
-            origin += &format!(", from {name}{line} [{}]", caller.id);
+            let is_test = self.test.as_deref().is_some_and(|test| short(test) == name) && !line.is_empty();
+            origin += &format!(", from {}{line} [{}]", if is_test { "its" } else { name }, caller.id);
         }
         origin
     }
@@ -122,7 +123,7 @@ impl Layout {
             Some(Event::Gap) => "(gap: steps that were not kept)",
             None => {
                 let mark = if visit.calling { '>' } else { ' ' };
-                let indent = visit.indent.saturating_sub(self.least_indent).min(WIDEST_SOURCE / 2);
+                let indent = self.indent(visit.indent);
                 let (number, wide) = (visit.line.unwrap_or(0), self.number_width);
                 let source = visit.source.as_deref().unwrap_or("");
                 return match &visit.file {
@@ -164,16 +165,19 @@ impl Layout {
         write_wrapped(text, &lead, &hanging, "; ", notes.into_iter());
     }
 
+    /// It is indented as its loop is, which tells an inner loop's fold from an outer one's.
     fn write_fold(&self, text: &mut Text, folded: &Folded) {
-        text.line(self.aside(&format!(
-            "… {} folded: {}",
-            counted(folded.passes, "pass"),
-            text.link(&folded.open)
-        )));
+        let aside = |words: &str| self.aside(&format!("{:1$}{words}", "", self.indent(folded.indent)));
+        let passes = counted(folded.passes, "pass");
+        text.line(aside(&format!("… {passes} folded: {}", text.link(&folded.open))));
         if !folded.leaves.is_empty() {
             let notes = folded.leaves.iter().map(change).chain(folded.leaves_more.then(|| "…".to_owned()));
-            write_wrapped(text, &self.aside("  after them: "), &self.aside("    "), "; ", notes);
+            write_wrapped(text, &aside("  afterwards: "), &aside("    "), "; ", notes);
         }
+    }
+
+    fn indent(&self, in_source: usize) -> usize {
+        in_source.saturating_sub(self.least_indent).min(WIDEST_SOURCE / 2)
     }
 }
 

@@ -83,8 +83,8 @@ fn answer(run: &Run) -> Result<String> {
     let shown_functions = fitting(&called, share, |view| view.function.len() + view.file.len() + 50).max(1);
     let all_paths = if is_first_page { calls.paths()? } else { Vec::new() };
     let paths =
-        all_paths.iter().take(share / 60).map(|path| PathView::of(run, path)).collect::<Result<Vec<_>>>()?;
-    let shown_paths = fitting(&paths, share, PathView::bytes);
+        all_paths.iter().take(share / 40).map(|path| PathView::of(run, path)).collect::<Result<Vec<_>>>()?;
+    let shown_paths = fitting(&paths, share, |path| path.bytes(request.format()));
     let dropped = calls.gaps()?;
 
     // A frame is cut only if it does not fit by itself.

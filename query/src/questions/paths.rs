@@ -1,6 +1,6 @@
 //! `/paths`
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use backstory_store::PathCount;
 use backstory_store::model::FunctionId;
@@ -8,7 +8,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::FRAME;
-use crate::Result;
 use crate::budget::{Answer, Room, fit};
 use crate::gaps::Gaps;
 use crate::link::Link;
@@ -17,6 +16,7 @@ use crate::page::{self, Rest};
 use crate::question::{Answerer, FILE, FN, OFFSET, Question};
 use crate::run::Run;
 use crate::text::{Text, counted};
+use crate::{Format, Result};
 
 pub(crate) static PATHS: Question = Question {
     name: "paths",
@@ -63,9 +63,13 @@ impl PathView {
         })
     }
 
-    /// As JSON, which is the longer form.
-    pub fn bytes(&self) -> usize {
-        self.function.len() + self.first.len() + self.last.len() + self.lines.len() * 5 + 60
+    /// About what it takes in a reply.
+    pub fn bytes(&self, format: Format) -> usize {
+        let ids = self.first.len() + self.last.len();
+        match format {
+            Format::Json => ids + self.function.len() + self.lines.len() * 4 + 60,
+            Format::Text => ids + self.lines.len() * 3 + 30,
+        }
     }
 
     /// Lines that all of a function's paths share are given once.
@@ -73,27 +77,19 @@ impl PathView {
         let mut functions: BTreeMap<_, Vec<&Self>> = BTreeMap::new();
         paths.iter().for_each(|path| functions.entry(path.function_id).or_default().push(path));
         for paths in functions.values() {
-            let mut uses = BTreeMap::<u32, usize>::new();
-            paths.iter().flat_map(|path| &path.lines).for_each(|&line| *uses.entry(line).or_default() += 1);
-            let shared: BTreeSet<u32> =
-                uses.iter().filter(|(_, uses)| **uses == paths.len()).map(|(line, _)| *line).collect();
-            let spans = |chosen: &dyn Fn(u32) -> bool| spans(uses.keys().copied(), chosen);
-            text.line(format!(
-                "  {}; lines that all ran: {}",
-                paths[0].function,
-                spans(&|line| shared.contains(&line))
-            ));
+            let is_shared = |line: &u32| paths.iter().all(|path| path.lines.contains(line));
+            let shared: Vec<_> = paths[0].lines.iter().copied().filter(is_shared).collect();
+            let noun = if shared.len() == 1 { "line" } else { "lines" };
+            text.line(format!("  {} always ran {noun} {}", paths[0].function, spans(&shared)));
             let row = |path: &&Self| {
-                let own = spans(&|line| path.lines.contains(&line) && !shared.contains(&line));
+                let own: Vec<_> = path.lines.iter().copied().filter(|line| !shared.contains(line)).collect();
                 let calls = match path.count {
                     1 => format!("[{}]", path.first),
-                    _ => format!("first [{}], last [{}]", path.first, path.last),
+                    _ => format!("[{}] … [{}]", path.first, path.last),
                 };
-                vec![
-                    format!("{:>8}×", path.count),
-                    if own == "none" { "no others".to_owned() } else { format!("and {own}") },
-                    calls,
-                ]
+                let own =
+                    if own.is_empty() { "and no other".to_owned() } else { format!("and {}", spans(&own)) };
+                vec![format!("{:>8}×", path.count), calls, own]
             };
             text.table(&paths.iter().map(row).collect::<Vec<_>>());
         }
@@ -101,9 +97,8 @@ impl PathView {
 }
 
 /// `4-6, 9`
-fn spans(all: impl Iterator<Item = u32>, chosen: &dyn Fn(u32) -> bool) -> String {
-    let all: Vec<_> = all.collect();
-    let groups = all.chunk_by(|&a, &b| chosen(a) == chosen(b) && b - a <= 1).filter(|group| chosen(group[0]));
+fn spans(lines: &[u32]) -> String {
+    let groups = lines.chunk_by(|&line, &next| next == line + 1);
     let spans: Vec<_> = groups
         .map(|group| match group {
             [first, .., last] => format!("{first}-{last}"),
