@@ -19,7 +19,7 @@ fn dependencies_are_recorded_only_when_asked_for() {
     let project = Project::cargo("depot");
     record(&project, &[]);
     assert_eq!(project.frame("postage@1")["file"], "rates/src/lib.rs");
-    project.backstory(&["frames", "round_up"]).failed().said(&["--include price-rounding"]);
+    project.backstory(&["frames", "round_up"]).failed().said(&["not recorded", "--include price_rounding"]);
     for options in [&["--include", "price_rounding"][..], &["--include", "vendor"], &["--deps"]] {
         record(&project, options);
         let frame = project.frame("round_up@1");

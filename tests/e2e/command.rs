@@ -31,10 +31,14 @@ fn streams_and_arguments_pass_through_untouched() {
 fn signals_are_ignored_and_blocked_as_they_were() {
     let project = Project::empty();
     let show = ["grep", "-E", "^(Sig(Blk|Ign)|NSpgid|NSsid)", "/proc/self/status"];
+    // glibc keeps signals 32 and 33 for itself, and sets them up in any program that starts a thread.
+    let number =
+        |line: &str| u64::from_str_radix(line.rsplit('\t').next().unwrap(), 16).unwrap() & !(3 << 31);
+    let fields = |status: &str| status.lines().map(number).collect::<Vec<_>>();
     for setting in ["--default-signal", "--ignore-signal=PIPE,CHLD,INT,XFSZ", "--block-signal=TERM,USR1"] {
         let plain = project.run(&[&["env", setting], &show[..]].concat()).succeeded();
         let recorded = project.run(&[&["env", setting, BACKSTORY, "record"], &show[..]].concat()).succeeded();
-        assert_eq!(plain.stdout, recorded.stdout, "{setting}");
+        assert_eq!(fields(&plain.stdout), fields(&recorded.stdout), "{setting}");
     }
 }
 

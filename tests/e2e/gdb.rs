@@ -37,10 +37,12 @@ fn assert_agrees(project: Project, file: &str) {
         let number = counts.entry(name).and_modify(|count| *count += 1).or_insert(1);
         let frame = server.json(&format!("/frames/{name}@{number}?fold=false&budget=1000000")).unwrap();
 
-        // gdb stops in prologues and epilogues, which are no steps to backstory.
+        // gdb stops in prologues and epilogues, and at the jump that leaves the body of an `if`, which
+        // rustc gives the line of the `if`. None of these is a step to backstory.
         let is_statement = |visit: &&Value| {
             let text = source.lines().nth(visit["line"].as_u64().unwrap() as usize - 1).unwrap();
-            visit["line"] != call["line"] && !text.trim().chars().all(|c| "};".contains(c))
+            let leaves_body = visit["is_jump"] == true && text.trim().starts_with("if ");
+            !leaves_body && visit["line"] != call["line"] && !text.trim().chars().all(|c| "};".contains(c))
         };
         let [visits, steps] = [&call["visits"], &frame["steps"]].map(|list| {
             let mut kept: Vec<_> = items(list).iter().filter(is_statement).collect();

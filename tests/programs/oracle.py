@@ -109,7 +109,8 @@ while not calls or main.is_valid():
         calls.append(open_calls[stack])
     visits, place = open_calls[stack]["visits"], frame.find_sal()
     if place.line and place.symtab.filename.endswith(SOURCE) and not (visits and visits[-1]["line"] == place.line):
-        visits.append({"line": place.line, "variables": variables(frame)})
+        is_jump = frame.architecture().disassemble(frame.pc())[0]["asm"].startswith("jmp")
+        visits.append({"line": place.line, "is_jump": is_jump, "variables": variables(frame)})
     run("step")
 
 with open("oracle.json", "w") as file:
