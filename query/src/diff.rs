@@ -22,11 +22,13 @@ pub(crate) struct Difference {
     pub datum: Datum,
     /// It lies in a lock or an atomic.
     pub shared: bool,
+    /// What a long container gained or lost, which is hard to see in the whole of it.
+    pub note: Option<String>,
 }
 
 impl Difference {
     fn whole(value: &Value) -> Self {
-        Self { suffix: String::new(), datum: value.clone().into(), shared: false }
+        Self { suffix: String::new(), datum: value.clone().into(), shared: false, note: None }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -55,10 +57,10 @@ fn compare(old: &Value, new: &Value) -> Vec<Difference> {
     if old.id().is_some() && old.id() == new.id() || is_omitted(old) || is_omitted(new) || is_moved(new) {
         return Vec::new();
     }
-    let whole = || vec![Difference::whole(new)];
     if old.shape() != new.shape() {
-        return whole();
+        return vec![Difference::whole(new)];
     }
+    let whole = || vec![Difference { note: gained_or_lost(old, new), ..Difference::whole(new) }];
     let (shape, same_count) = (new.shape(), old.children().len() == new.children().len());
     let pairs = || old.children().iter().zip(new.children()).enumerate();
     match shape.kind {
@@ -193,9 +195,38 @@ fn compare_maps(old: &Value, new: &Value) -> Option<Vec<Difference>> {
     Some(found)
 }
 
+/// `added 7` or `removed [3] = 7`, if one item is all that two long containers differ by.
+fn gained_or_lost(old: &Value, new: &Value) -> Option<String> {
+    let (verb, shorter, longer) =
+        if old.children().len() < new.children().len() { ("added", old, new) } else { ("removed", new, old) };
+    let width = if new.kind() == ShapeKind::Map { 2 } else { 1 };
+    let (fewer, more) = (shorter.children(), longer.children());
+    let is_container = matches!(new.kind(), ShapeKind::List | ShapeKind::Set | ShapeKind::Map);
+    if !is_container
+        || old.is_cut()
+        || new.is_cut()
+        || more.len() != fewer.len() + width
+        || !new.spell(SHORT_LIST_BYTES).cut
+    {
+        return None;
+    }
+    let at =
+        fewer.chunks(width).zip(more.chunks(width)).take_while(|(left, right)| left == right).count() * width;
+    let item = more[at].spell(LONGEST_KEY_BYTES).text;
+    // Among equal neighbours, which one came or went cannot be told.
+    let is_placed = new.kind() == ShapeKind::List && (at == 0 || more[at - 1] != more[at]);
+    let place = if is_placed { format!("[{at}] = ") } else { String::new() };
+    (fewer[at..] == more[at + width..]).then(|| format!("{verb} {place}{item}"))
+}
+
 /// All that is known of a change beyond the kept part of a container.
 fn new_length(container: &Value) -> Option<Difference> {
-    Some(Difference { suffix: String::new(), datum: Datum::Length(item_count(container)?), shared: false })
+    Some(Difference {
+        suffix: String::new(),
+        datum: Datum::Length(item_count(container)?),
+        shared: false,
+        note: None,
+    })
 }
 
 /// A hash table that grows changes its order, but not what it holds.

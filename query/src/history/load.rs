@@ -183,6 +183,7 @@ impl<'a> Loader<'a> {
                 changes.push(Changed {
                     path: difference.path(&variable.name),
                     maybe_other_thread: difference.shared && self.has_other_threads()?,
+                    note: difference.note,
                     value: Shown::new(difference.datum, declared_type, self.room),
                 });
             }

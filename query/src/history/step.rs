@@ -129,6 +129,9 @@ pub(crate) struct Changed {
     /// It lies in a lock or an atomic, so another thread may have made it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub maybe_other_thread: bool,
+    /// The one item that a long container gained or lost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 /// Where a history goes on: the parameters `from` and `skip`.

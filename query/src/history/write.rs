@@ -192,7 +192,8 @@ fn callee(call: &Callee) -> String {
 
 fn change(changed: &Changed) -> String {
     let doubt = if changed.maybe_other_thread { " (maybe by another thread)" } else { "" };
-    format!("{} = {}{doubt}", changed.path, changed.value)
+    let note = changed.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+    format!("{}{note} = {}{doubt}", changed.path, changed.value)
 }
 
 /// `lead` and the notes, going on after `hanging` whenever a line is full.

@@ -76,6 +76,28 @@ fn maps_and_sets() {
 }
 
 #[test]
+fn a_long_container_says_which_item_came_or_went() {
+    let without = |absent| (0..40).filter(move |&number| number != absent);
+    let squares = |absent| map(without(absent).map(|number| (int(number), int(number * number))));
+    let cases = [
+        (set(without(7)), set(0..40), Some("added 7")),
+        (ints(0..40), ints(without(3)), Some("removed [3] = 3")),
+        (ints([5; 40]), ints([5; 39]), Some("removed 5")),
+        (squares(99), squares(39), Some("removed 39")),
+        (ints(0..40), ints(2..41), None),
+        (ints(0..3), ints(1..3), None),
+    ];
+    let mut tape = Tape::new("");
+    for (before, after, _) in &cases {
+        tape.call("f", 1, &[("v", before.clone())]).line(2).set("v", after.clone()).done();
+    }
+    let page = tape.seal().json("/frames?fn=f");
+    let notes: Vec<_> =
+        items(&page["frames"]).iter().map(|it| it["steps"][0]["changes"][0]["note"].as_str()).collect();
+    assert_eq!(notes, cases.map(|(.., note)| note));
+}
+
+#[test]
 fn the_limits_make_no_changes_of_their_own() {
     let ages = |name| map([(string(name), int(1))]);
     check(&[
