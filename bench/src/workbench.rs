@@ -21,6 +21,7 @@ impl Workbench {
         let backstory = match backstory {
             Some(file) => file.canonicalize().with_context(|| format!("--backstory {}", file.display()))?,
             None => {
+                println!("Building backstory for release.");
                 let mut build = Command::new("cargo");
                 build
                     .args(["build", "--release", "--locked", "--package", "backstory"])
@@ -90,7 +91,7 @@ pub struct Executable {
 
 /// Runs a cargo command and gives what it built.
 pub fn executables(cargo: &mut Command) -> Result<Vec<Executable>> {
-    let messages = output_of(cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()))?;
+    let messages = output_of(cargo.arg("--message-format=json-render-diagnostics"))?;
     let executable = |message: Value| {
         Some(Executable {
             target: message["target"]["name"].as_str()?.replace('-', "_"),

@@ -34,6 +34,7 @@ pub(super) fn run(command: &[OsString], options: &Options) -> Result<u8, Error> 
         options: options.flags(),
         limits: settings.values,
     })?;
+    let id = writer.id().to_owned();
     let session = Session::start(Arc::clone(&settings), writer, Box::new(supervisor.guard()))?;
     launch.environment.extend(session.environment());
     launch.notes.iter().for_each(|note| console::say(note));
@@ -56,9 +57,11 @@ pub(super) fn run(command: &[OsString], options: &Options) -> Result<u8, Error> 
     let lines =
         progress::while_showing(&supervisor, || monitor.progress(), || closing.close(session.finish()));
     let (lines, status) = lines.unwrap_or_else(|error| {
-        let mut lines =
-            vec![format!("the command ran to its end, with status {status}, but its recording failed")];
+        let mut lines = vec![format!("the command ended with status {status}, but its recording failed")];
         lines.extend(console::advice("error", &error));
+        lines.push(format!(
+            "what can be recovered becomes the latest run, {id}; `backstory rm {id}` removes it"
+        ));
         (lines, status::OWN_FAILURE)
     });
     lines.iter().for_each(|line| console::say(line));
