@@ -14,6 +14,9 @@ use clap::builder::PossibleValuesParser;
 use crate::published::{self, Published};
 use crate::workbench::{Workbench, output_of};
 
+/// The reasons for which a function that is not the crate's own, nor a dependency's, goes unrecorded.
+const FOREIGN: [&str; 2] = ["it is in the standard library", "its source is not among the recorded files"];
+
 #[derive(clap::Args)]
 pub struct Plan {
     /// The crates to try [default: all]
@@ -132,7 +135,8 @@ fn from_first_test(output: &str) -> String {
 fn describe(recording: &Recording) -> Result<()> {
     let manifest = recording.manifest();
     let mut reasons = BTreeMap::<_, u64>::new();
-    for function in recording.unrecorded()?.iter().filter(|function| function.package.is_none()) {
+    let own = recording.unrecorded()?.iter().filter(|function| function.package.is_none());
+    for function in own.filter(|function| !FOREIGN.contains(&function.reason.as_str())) {
         *reasons.entry(&function.reason).or_default() += 1;
     }
     let (instrumented, left) = (manifest.counts.functions, reasons.values().sum::<u64>());
