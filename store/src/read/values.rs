@@ -19,6 +19,20 @@ impl Recording {
         self.value_within(id, MAX_HEIGHT)
     }
 
+    /// The value if it has at most `max_nodes` nodes. No more than that many are read.
+    pub fn small_value(&self, id: ValueId, max_nodes: usize) -> Result<Option<Value>> {
+        let (mut unread, mut nodes) = (vec![id], 1);
+        while let Some(id) = unread.pop() {
+            let children = self.table(&schema::VALUES).row(id.0, |row| child_ids(id, row.bytes(1)))?;
+            nodes += children.len();
+            if nodes > max_nodes {
+                return Ok(None);
+            }
+            unread.extend(children);
+        }
+        self.value(id).map(Some)
+    }
+
     /// The step at which a node was seen when it was written.
     pub fn value_seen(&self, id: ValueId) -> Result<Step> {
         self.table(&schema::VALUES).row(id.0, |row| {

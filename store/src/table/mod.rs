@@ -5,6 +5,7 @@
 
 mod cache;
 mod encode;
+mod inflate;
 mod part;
 mod reader;
 mod writer;

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::Type as Physical;
+use parquet::basic::{Compression, Type as Physical};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{ByteArrayType, DataType, Int32Type, Int64Type};
 use parquet::errors::{ParquetError, Result};
@@ -13,6 +13,7 @@ use parquet::file::page_index::index_reader::decode_offset_index;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::Texts;
+use super::inflate::Inflating;
 use crate::schema::Schema;
 
 pub struct Part {
@@ -110,9 +111,12 @@ impl Part {
         guarded(|| {
             // The reader is shown a column that consists of this page alone.
             let alone = column.metadata.clone().into_builder().set_data_page_offset(offset);
-            let alone = alone.set_total_compressed_size(size.into()).build()?;
+            let alone = alone
+                .set_total_compressed_size(size.into())
+                .set_compression(Compression::UNCOMPRESSED)
+                .build()?;
             let pages = SerializedPageReader::new(Arc::new(self.file.clone()), &alone, rows, None)?;
-            let mut reader = ColumnReaderImpl::<T>::new(alone.column_descr_ptr(), Box::new(pages));
+            let mut reader = ColumnReaderImpl::<T>::new(alone.column_descr_ptr(), Box::new(Inflating(pages)));
             match reader.read_records(rows + 1, None, None, out)? {
                 (records, values, _) if records == rows && values == rows => Ok(()),
                 _ => Err(malformed("a page has the wrong number of rows")),
