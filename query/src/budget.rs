@@ -27,6 +27,10 @@ impl Room {
         Self { bytes: (request.max_bytes() / 100).max(48), tree }
     }
 
+    pub fn at_most(self, bytes: usize) -> Self {
+        Self { bytes: self.bytes.min(bytes), ..self }
+    }
+
     pub fn times(self, factor: usize) -> Self {
         Self { bytes: self.bytes.saturating_mul(factor), ..self }
     }
@@ -58,7 +62,7 @@ pub(crate) fn fit<A: Answer>(
     let attempt = |count, bytes| Some(body(count, bytes)).filter(|body| body.len() <= limit);
 
     if let Some(shortened) = attempt(units, usual.bytes) {
-        let larger = [limit, usual.bytes * 16, usual.bytes * 6, usual.bytes * 2];
+        let larger = [limit, usual.bytes * 8, usual.bytes * 2];
         return Ok(larger.into_iter().find_map(|bytes| attempt(units, bytes)).unwrap_or(shortened));
     }
 

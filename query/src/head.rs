@@ -8,8 +8,12 @@ use serde::Serialize;
 use crate::Result;
 use crate::budget::Room;
 use crate::history::entry_changes;
+use crate::questions::functions::is_zero;
 use crate::run::Run;
 use crate::value::{Datum, NOT_RECORDED, Named, Shown};
+
+/// With less room than this for each value, only the arguments are kept.
+const LEAST_FOR_ALL_INPUTS: usize = 40;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Outcome {
@@ -118,6 +122,9 @@ pub(crate) struct Inputs {
     /// The globals that the function writes, as it found them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub globals: Vec<Named>,
+    /// How many captured variables and globals did not fit; `/eval` gives them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub more_inputs: u64,
 }
 
 impl Inputs {
@@ -146,6 +153,9 @@ impl Inputs {
     }
 
     pub fn fit(&mut self, room: Room) {
+        if room.bytes < LEAST_FOR_ALL_INPUTS {
+            self.more_inputs += (self.captured.drain(..).count() + self.globals.drain(..).count()) as u64;
+        }
         let all = self.args.iter_mut().chain(&mut self.captured).chain(&mut self.globals);
         all.for_each(|named| named.value.fit(room));
     }

@@ -81,6 +81,9 @@ pub(crate) struct Shown {
     structure: Option<Box<Structure>>,
     #[serde(skip)]
     shortened: bool,
+    /// The bytes that it was spelled for.
+    #[serde(skip)]
+    room: usize,
     #[serde(skip)]
     datum: Datum,
 }
@@ -131,6 +134,7 @@ impl Shown {
             missing: None,
             structure: None,
             shortened: false,
+            room: 0,
             datum,
         };
         shown.spell(room);
@@ -139,7 +143,7 @@ impl Shown {
 
     /// Spells it again for another room. This may shorten the type's name for good.
     pub fn fit(&mut self, room: Room) {
-        if self.shortened || self.bytes() > room.bytes {
+        if room.bytes != self.room && (self.shortened || self.bytes() > room.bytes) {
             self.spell(room);
         }
         let longest = room.bytes.max(16);
@@ -149,13 +153,17 @@ impl Shown {
     }
 
     fn spell(&mut self, room: Room) {
+        self.room = room.bytes;
         match &self.datum {
             Datum::Recorded(value) if value.content().shape().kind == ShapeKind::Missing => {
                 self.missing = Some(value.content().text().to_owned());
             }
             Datum::Recorded(value) => {
                 let spelled = value.spell(room.bytes);
-                self.shortened = spelled.cut && !(value.is_cut() && value.spell(usize::MAX) == spelled);
+                // Each node takes a byte at least, which mostly spares spelling the whole.
+                let is_all =
+                    || value.nodes() as usize <= spelled.text.len() && value.spell(usize::MAX) == spelled;
+                self.shortened = spelled.cut && !(value.is_cut() && is_all());
                 (self.text, self.cut) = (Some(spelled.text), spelled.cut);
                 self.structure = room
                     .tree
@@ -170,6 +178,10 @@ impl Shown {
 
     pub fn bytes(&self) -> usize {
         self.text.as_ref().or(self.missing.as_ref()).map_or(0, String::len)
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.datum == other.datum
     }
 
     pub fn is_unit(&self) -> bool {

@@ -6,7 +6,7 @@ use backstory_store::StoredFrame;
 use backstory_store::model::{FrameId, Step};
 
 use super::load::Loader;
-use super::reader::{Raw, Reader, Selection};
+use super::reader::{Raw, RawCall, Reader, Selection};
 use super::step::{Cursor, Item};
 use super::{FrameView, Head, load_onward, rest};
 use crate::Result;
@@ -33,9 +33,9 @@ pub(crate) struct Around {
 }
 
 impl Around {
-    pub fn read(run: &Run, caller: &StoredFrame, call: FrameId, again: Link) -> Result<Self> {
-        let selection = Selection { pinned: Some(call), ..Selection::whole(run.request.folds()) };
-        let loader = Loader::new(run, caller, Some(call));
+    pub fn read(run: &Run, caller: &StoredFrame, call: FrameId, pinned: Step, again: Link) -> Result<Self> {
+        let selection = Selection { pinned: Some(pinned), ..Selection::whole(run.request.folds()) };
+        let loader = Loader::new(run, caller);
         let mut gauge = Gauge::new(run.request);
         let most = gauge.most_items();
         let mut reader = Reader::new(run, caller, selection, most)?;
@@ -47,7 +47,7 @@ impl Around {
         let calls = |raw: &Raw| if let Raw::Step(step) = raw { step.calls.len() } else { 0 };
         while let Some(raw) = reader.next()? {
             if matches!(&raw, Raw::Step(step) if step.spans_pinned) {
-                around.load_calling(&raw, &mut reader, &loader, Gauge::new(run.request))?;
+                around.load_calling(&raw, call, &mut reader, &loader, Gauge::new(run.request))?;
                 break;
             }
             held_calls += calls(&raw);
@@ -73,13 +73,14 @@ impl Around {
     fn load_calling(
         &mut self,
         raw: &Raw,
+        call: FrameId,
         reader: &mut Reader,
         loader: &Loader,
         mut gauge: Gauge,
     ) -> Result<()> {
         let Some(Item::Step(visit)) = loader.load(raw, &mut gauge)? else { return Ok(()) };
         let (mut bare, _) = visit.beginning(0);
-        bare.calls.extend(loader.pinned_callee()?);
+        bare.calls.push(loader.callee(&RawCall { id: call, folded: None })?);
         self.bare = Some(Item::Step(Box::new(bare)));
         if visit.unread.is_none() {
             self.onward.push(Item::Step(visit));

@@ -1,7 +1,7 @@
 //! Loads the values, calls and output of the steps that a page shows.
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Action, FrameId, Output, Role, Step};
+use backstory_store::model::{Action, Output, Role, Step};
 
 use super::reader::{Raw, RawCall, RawChange, RawStep};
 use super::step::{Callee, Changed, Event, Folded, FoldedCalls, Item, Printed, Visit, longest_source};
@@ -27,12 +27,11 @@ pub(super) struct Loader<'a> {
     run: &'a Run<'a>,
     stored: StoredFrame,
     room: Room,
-    pinned: Option<FrameId>,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(run: &'a Run<'a>, stored: &StoredFrame, pinned: Option<FrameId>) -> Self {
-        Self { run, stored: *stored, room: Room::usual(run.request), pinned }
+    pub fn new(run: &'a Run<'a>, stored: &StoredFrame) -> Self {
+        Self { run, stored: *stored, room: Room::usual(run.request) }
     }
 
     /// `None` for an entry at which nothing happened.
@@ -127,7 +126,9 @@ impl<'a> Loader<'a> {
         Ok(Callee {
             id: run.frame_id(call.id),
             function: frame.map(|frame| run.function(frame.function).name.clone()),
-            outcome: frame.map(|frame| Outcome::of(run, &frame, self.room)).transpose()?,
+            outcome: frame
+                .map(|frame| Outcome::of(run, &frame, self.room.at_most(self.result_bytes())))
+                .transpose()?,
             then_folded: call.folded.map(|(first, last, calls)| FoldedCalls {
                 calls,
                 from: first.0,
@@ -135,8 +136,14 @@ impl<'a> Loader<'a> {
                 open: self.opening(first.step(), last.step()),
             }),
             frame: call.id,
+            result_bytes: self.result_bytes(),
             glimpse: glimpsed.map(|stored| self.glimpse(&stored)).transpose()?.unwrap_or_default(),
         })
+    }
+
+    /// In text a long result would bury the line, and it is one request away.
+    fn result_bytes(&self) -> usize {
+        if self.run.request.format() == Format::Text { (self.room.bytes / 2).max(48) } else { usize::MAX }
     }
 
     /// `40, "tea", ..`: the arguments that are short enough to show whole. The receiver is in the source.
@@ -153,7 +160,10 @@ impl<'a> Loader<'a> {
                 .iter()
                 .find(|change| change.variable == id)
                 .filter(|_| texts.len() < GLIMPSED_ARGUMENTS);
-            let value = change.map(|change| run.recording.value(change.value)).transpose()?;
+            let value = change
+                .map(|change| run.recording.small_value(change.value, GLIMPSED_BYTES / 2))
+                .transpose()?
+                .flatten();
             let spelled = value.map(|value| value.spell(GLIMPSED_BYTES)).filter(|spelled| !spelled.cut);
             texts.push(spelled.map_or("..".to_owned(), |spelled| spelled.text));
         }
@@ -161,10 +171,6 @@ impl<'a> Loader<'a> {
             texts.pop();
         }
         Ok(texts.join(", "))
-    }
-
-    pub fn pinned_callee(&self) -> Result<Option<Callee>> {
-        self.pinned.map(|id| self.callee(&RawCall { id, folded: None })).transpose()
     }
 
     fn opening(&self, from: Step, to: Step) -> Link {

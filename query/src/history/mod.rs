@@ -13,7 +13,7 @@ mod write;
 use backstory_store::StoredFrame;
 
 pub(crate) use around::Around;
-pub(crate) use reader::Selection;
+pub(crate) use reader::{Selection, calling_step};
 pub(crate) use state::State;
 pub(crate) use view::{FrameView, Head};
 pub(crate) use walk::{Rows, Walk, entry_changes};
@@ -47,7 +47,7 @@ impl History {
     ) -> Result<Self> {
         let head = Head::of(run, stored)?;
         gauge.add(head.bytes());
-        let loader = Loader::new(run, stored, selection.pinned);
+        let loader = Loader::new(run, stored);
         let mut reader = Reader::new(run, stored, selection, Gauge::new(run.request).most_items())?;
         let mut items = Vec::new();
         let end = load_onward(&mut reader, &loader, gauge, &mut items)?;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Action, FrameId, Point, PointKind, Step, ValueId, VariableId};
+use backstory_store::model::{Action, Frame, FrameId, Point, PointKind, Step, ValueId, VariableId};
 
 use super::fold::{Fold, Folder};
 use super::state::State;
@@ -25,8 +25,8 @@ pub(crate) struct Selection {
     /// Steps that an earlier page gave out of order.
     pub seen: Option<RangeInclusive<Step>>,
     pub fold: bool,
-    /// A call that must stay in sight.
-    pub pinned: Option<FrameId>,
+    /// A step that must stay in sight: see [`calling_step`].
+    pub pinned: Option<Step>,
 }
 
 impl Selection {
@@ -61,7 +61,7 @@ pub(super) struct RawStep<'a> {
     /// The selection ends among its calls, before its changes.
     pub unended: bool,
     pub skip: usize,
-    /// It made the pinned call, or was the latest step when that began.
+    /// It is the pinned step, or made that call.
     pub spans_pinned: bool,
 }
 
@@ -182,16 +182,38 @@ impl<'a> Reader<'a> {
             continued: beat.step < from || skip.is_some(),
             unended: beat.last > to,
             skip: skip.unwrap_or(0),
-            spans_pinned: pinned.is_some_and(|pinned| beat.spans(pinned.step())),
+            spans_pinned: pinned.is_some_and(|pinned| beat.spans(pinned)),
         }))
     }
 }
 
-fn find_folds(run: &Run, stored: &StoredFrame, mut pinned: Option<FrameId>) -> Result<Vec<Fold>> {
+/// The step of `caller` that `callee` came from. That is the call, if it is among the steps. A task
+/// begins some time after it was spawned, so for one it is the latest visit of the line that did that.
+pub(crate) fn calling_step(run: &Run, caller: &StoredFrame, callee: &Frame) -> Result<Step> {
+    let call = callee.id.step();
+    let mut rows = Rows::new(run.recording, caller)?.near(call);
+    while let Some(row) = rows.next()?.filter(|row| row.step <= call) {
+        if row.step == call {
+            return Ok(call);
+        }
+    }
+    let (mut rows, mut latest) = (Rows::new(run.recording, caller)?, call);
+    while let Some(row) = rows.next()?.filter(|row| row.step <= call) {
+        match row.action {
+            Action::Visit(point) if run.point(point)?.line == callee.caller_line => latest = row.step,
+            // The line may have run again among the steps that were dropped.
+            Action::Gap => latest = call,
+            _ => {}
+        }
+    }
+    Ok(latest)
+}
+
+fn find_folds(run: &Run, stored: &StoredFrame, mut pinned: Option<Step>) -> Result<Vec<Fold>> {
     let mut rows = Rows::new(run.recording, stored)?;
     let (points, mut folder) = (run.recording.points()?, Folder::default());
     while let Some(row) = rows.next()? {
-        if pinned.take_if(|pinned| pinned.step() <= row.step).is_some() {
+        if pinned.take_if(|pinned| *pinned < row.step).is_some() {
             folder.pin();
         }
         match row.action {
@@ -209,9 +231,9 @@ fn find_folds(run: &Run, stored: &StoredFrame, mut pinned: Option<FrameId>) -> R
 }
 
 /// Folds the call that the newest one has pushed out of the last few.
-fn fold_middle_call(calls: &mut Vec<RawCall>, pinned: Option<FrameId>) {
+fn fold_middle_call(calls: &mut Vec<RawCall>, pinned: Option<Step>) {
     let middle = calls.len().saturating_sub(LAST_CALLS + 1);
-    if middle >= FIRST_CALLS && Some(calls[middle].id) != pinned {
+    if middle >= FIRST_CALLS && Some(calls[middle].id.step()) != pinned {
         let id = calls.remove(middle).id;
         let (_, last, count) = calls[middle - 1].folded.get_or_insert((id, id, 0));
         (*last, *count) = (id, *count + 1);

@@ -86,6 +86,9 @@ pub(crate) struct Callee {
     /// Its arguments in brief, for the text form.
     #[serde(skip)]
     pub glimpse: String,
+    /// The most that its result may take, however much room there is.
+    #[serde(skip)]
+    pub result_bytes: usize,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -208,7 +211,9 @@ impl Visit {
         if let Some(source) = &mut self.source {
             *source = clip(source, longest_source(room)).into_owned();
         }
-        self.calls.iter_mut().filter_map(|call| call.outcome.as_mut()).for_each(|outcome| outcome.fit(room));
+        for call in &mut self.calls {
+            call.outcome.iter_mut().for_each(|outcome| outcome.fit(room.at_most(call.result_bytes)));
+        }
         self.changes.iter_mut().for_each(|change| change.value.fit(room));
         for printed in &mut self.output {
             if printed.text.len() > room.bytes * 2 {

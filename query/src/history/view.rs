@@ -1,7 +1,7 @@
 //! A Frame as a reply shows it.
 
 use backstory_store::StoredFrame;
-use backstory_store::model::FunctionId;
+use backstory_store::model::{FunctionId, Step};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -41,6 +41,8 @@ pub(crate) struct FrameView {
     pub(super) begun_earlier: bool,
     #[serde(skip)]
     pub function_id: FunctionId,
+    #[serde(skip)]
+    pub(super) entry: Step,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -82,6 +84,7 @@ impl Head {
             rest: None,
             begun_earlier: false,
             function_id: frame.function,
+            entry: frame.id.step(),
         }))
     }
 

@@ -2,6 +2,7 @@
 
 use super::FrameView;
 use super::step::{Callee, Changed, Event, Folded, Item, Visit};
+use crate::head::{Ending, Outcome};
 use crate::link::Link;
 use crate::names::short;
 use crate::questions::{eval::EVAL, frame::CALLER, tree::TREE};
@@ -12,6 +13,7 @@ use crate::value::{Named, Shown};
 const WIDTH: usize = 132;
 /// Source that is wider pushes its own notes to the right, and no others.
 const WIDEST_SOURCE: usize = 56;
+const LONG_RESULT: usize = 30;
 
 struct Layout {
     number_width: usize,
@@ -39,6 +41,11 @@ impl FrameView {
                     values.iter().map(Named::to_string),
                 );
             }
+        }
+
+        if self.inputs.more_inputs > 0 {
+            let link = Link::to(&EVAL).with("id", &self.id).with("step", self.entry.0);
+            text.offer(format!("  … {} more at entry", self.inputs.more_inputs), &link);
         }
 
         let layout = Layout::of(&self.steps);
@@ -143,7 +150,7 @@ impl Layout {
         let left = self.left(visit);
         let mut notes = Vec::from_iter(visit.continued.then(|| "(continued)".to_owned()));
         for call in &visit.calls {
-            notes.push(callee(call));
+            notes.push(callee(call, &visit.changes));
             if let Some(folded) = &call.then_folded {
                 notes.push(format!(
                     "… {} folded: {}",
@@ -181,10 +188,24 @@ impl Layout {
     }
 }
 
-fn callee(call: &Callee) -> String {
+fn callee(call: &Callee, changes: &[Changed]) -> String {
+    // A long result that the line stored is shown once, under the variable's name.
+    let stored = |outcome: &Outcome| {
+        let result = outcome
+            .value
+            .as_ref()
+            .filter(|value| outcome.kind == Ending::Return && value.bytes() > LONG_RESULT)?;
+        Some(format!(" → {}", changes.iter().find(|change| change.value.is_same(result))?.path))
+    };
     match call.function.as_deref().zip(call.outcome.as_ref()) {
         Some((function, outcome)) => {
-            format!("{}({}){} [{}]", short(function), call.glimpse, outcome.after_call(), call.id)
+            format!(
+                "{}({}){} [{}]",
+                short(function),
+                call.glimpse,
+                stored(outcome).unwrap_or_else(|| outcome.after_call()),
+                call.id
+            )
         }
         None => format!("a call that was not kept [{}]", call.id),
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::tests::TESTS;
 use crate::budget::{Answer, Gauge, Room, fit};
 use crate::gaps::{Gap, Gaps, NotKept};
-use crate::history::{Around, FrameView, History, Selection};
+use crate::history::{Around, FrameView, History, Selection, calling_step};
 use crate::link::Link;
 use crate::question::{Answerer, FILE, FOLD, FROM, ID, Param, Question, SKIP, VALUES};
 use crate::run::Run;
@@ -98,17 +98,17 @@ fn caller(run: &Run) -> Result<String> {
     let Some(caller) = run.recording.frame(id)? else {
         return Err(Error::dropped(Gap::of_frame(run, id, callee.thread)?));
     };
-    let again = again_for(run, &CALLER, callee.id);
+    let (again, pinned) = (again_for(run, &CALLER, callee.id), calling_step(run, &caller, &callee)?);
     if run.request.text("from").is_some() {
-        return page(run, &caller, Some(callee.id), again);
+        return page(run, &caller, Some(pinned), again);
     }
-    let around = Around::read(run, &caller, callee.id, again)?;
+    let around = Around::read(run, &caller, callee.id, pinned, again)?;
     fit(run.request, around.units(), Room::usual(run.request), |units, room| {
         OneFrame::new(run, around.view(units, room))
     })
 }
 
-fn page(run: &Run, stored: &StoredFrame, pinned: Option<FrameId>, again: Link) -> Result<String> {
+fn page(run: &Run, stored: &StoredFrame, pinned: Option<Step>, again: Link) -> Result<String> {
     let request = run.request;
     let selection = Selection {
         from: Step(request.number("from").unwrap_or(0)),

@@ -1,6 +1,6 @@
 //! Finding tests, functions and frames, also where histories were dropped.
 
-use backstory_store::model::DropReason;
+use backstory_store::model::{DropReason, Role};
 use serde_json::json;
 
 use crate::shop;
@@ -83,6 +83,26 @@ fn a_type_finds_the_methods_that_it_inherits() {
     assert_eq!(spelled(&page["frames"][0]["args"][0]["value"]), "Circle { size: 3 }");
     assert_eq!(run.json("/frames/Square::describe@1")["call"], 2);
     assert_eq!(run.problem("/frames?fn=Oval::describe")["code"], "no_such_function");
+}
+
+#[test]
+fn a_tasks_calling_step_is_the_line_that_spawned_it() {
+    let mut tape = Tape::new("");
+    tape.call("main", 1, &[]).line(2).line(3).line(4).task("job", 3).done().line(5).done();
+    let caller = tape.seal().json("/frames/job@1/caller");
+    let calling = items(&caller["steps"]).iter().filter(|step| step["calling"] == true);
+    assert_eq!(calling.map(|step| &step["line"]).collect::<Vec<_>>(), [3]);
+}
+
+#[test]
+fn a_closure_with_many_captures_fits_the_least_budget() {
+    let mut tape = Tape::new("");
+    let names: Vec<_> = (0..40).map(|number| format!("captured_{number}")).collect();
+    let inputs: Vec<_> = names.iter().map(|name| (name.as_str(), Role::Captured, Some(int(1)))).collect();
+    tape.call_with("f::{closure}", 1, &inputs).line(2).done();
+    let run = tape.seal();
+    assert_eq!(run.json("/frames/{closure}@1?budget=500")["more_inputs"], 40);
+    assert_eq!(items(&run.json("/frames/{closure}@1")["captured"]).len(), 40);
 }
 
 #[test]

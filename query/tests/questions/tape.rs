@@ -249,6 +249,13 @@ impl Tape {
         self
     }
 
+    /// Begins a task that `line` of the current frame spawned earlier. It is none of that frame's steps.
+    pub fn task(&mut self, name: &str, line: u32) -> &mut Self {
+        self.call(name, 1, &[]).top().frame.caller_line = line;
+        self.stack.iter_mut().nth_back(1).unwrap().steps.pop();
+        self
+    }
+
     fn visit(&mut self, kind: PointKind, line: u32) -> &mut Self {
         let open = self.top();
         open.line = line;
