@@ -58,6 +58,12 @@ fn a_command_that_runs_none_of_the_projects_code() {
 }
 
 #[test]
+fn a_program_in_another_language() {
+    require!("perl");
+    Project::empty().record(&["perl", "-e", "exit 3"]).exited(3).said(&["runs Perl", "Rust, C and C++"]);
+}
+
+#[test]
 fn a_binary_without_debug_information() {
     require!("gcc");
     let project = Project::compiled("doubles.c", &["gcc"]);

@@ -110,7 +110,8 @@ fn statically_linked(program: &str) -> Error {
 /// What about a program's own file keeps it from being recorded.
 fn unrecordable(file: &Path, root: &Path) -> Option<Error> {
     let name = format!("`{}`", file.display());
-    let runs = interpreter(file).unwrap_or_else(|| file.to_string_lossy().into_owned());
+    // The file's own name counts too, since version managers put shell scripts in an interpreter's place.
+    let runs = format!("{} {}", file.display(), interpreter(file).unwrap_or_default());
     let languages =
         [("python", "Python"), ("java", "Java"), ("node", "JavaScript"), ("ruby", "Ruby"), ("perl", "Perl")];
     let mut programs = runs.split_whitespace().filter_map(|word| Path::new(word).file_stem()?.to_str());
