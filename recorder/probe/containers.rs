@@ -27,7 +27,7 @@ impl Walk<'_> {
         }
         match op.kind {
             OpKind::Pointer => {
-                let address = pointer.wrapping_add(op.args[0].into());
+                let address = pointer.wrapping_add_signed((op.args[0] as i32).into());
                 let derived = || self.plan.layout_named_by(memory::word(address)?);
                 let derived = if op.flags & op_flag::VIRTUAL != 0 { derived() } else { None };
                 self.add_target(op, holder, address, derived.unwrap_or(op.layout));

@@ -11,6 +11,7 @@ use super::location::{self, Address, Locations, Origin};
 use super::names;
 use super::sources::{FileIndex, Sources, find_word, has_word};
 use crate::Scope;
+use crate::native::types::size_of;
 
 /// Bindings of Rust's own making, to go by when the source text is not at hand.
 const DESUGARED: [&str; 8] =
@@ -195,6 +196,21 @@ impl<'a> Walk<'_, 'a> {
             Some("_task_context" | "__closure" | "__in_chrg" | "__vtt_parm") | None => return None,
             Some(name) => name.to_owned(),
         };
+        // rustc gives an argument that has no size as a parameter with no name, and later as a variable.
+        if is_rust
+            && !is_parameter
+            && parent.tag() == gimli::DW_TAG_subprogram
+            && size_of(type_die) == Some(0)
+        {
+            let is_unnamed = |other: &&mut Variable<'_>| {
+                other.name.strip_prefix("arg").is_some_and(|position| position.parse::<u16>().is_ok())
+                    && other.type_die.key() == type_die.key()
+            };
+            if let Some(parameter) = self.function.variables.iter_mut().find(is_unnamed) {
+                (parameter.name, parameter.locations) = (name, locations);
+                return Some(());
+            }
+        }
         let is_static = locations.entries.first().is_some_and(|(_, address)| address.origin == Origin::Image);
         let same_argument =
             |other: &Variable<'_>| other.role == Role::Argument && other.name == name && other.line == line;

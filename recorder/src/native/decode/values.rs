@@ -275,7 +275,7 @@ impl<'r> Reader<'r> {
                 };
                 return self.items(id, *item, (*count).into(), &[Piece { region, at }], None);
             }
-            Kind::Variants { tag, arms } => {
+            Kind::Variants { tag, arms, .. } => {
                 let selected =
                     tag.map(|tag| self.number(if is_spread { at } else { at + tag.at as usize }, tag.size));
                 let position = |wanted: Option<u128>| arms.iter().position(|(value, _)| *value == wanted);

@@ -15,11 +15,11 @@ use super::result::{self, Evidence};
 use super::sites::{self, Chosen, Purpose};
 use super::slots::{self, Slot};
 use super::unwind::Unwinding;
-use super::{Refusal, legend};
+use super::{Refusal, legend, signature};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::functions::{Function, Variable};
 use crate::native::debug::location::{self, Address};
-use crate::native::types::{Kind, TypeId, size_of, type_name};
+use crate::native::types::{Kind, Type, TypeId, size_of, type_name};
 use crate::native::wire::plan::{Site, SiteKind};
 
 /// Inlined frames are entered and left between two sites, and each needs step numbers of its own.
@@ -108,6 +108,8 @@ impl<'a> Planner<'a> {
         .build();
         let results: Vec<Option<(u32, TypeId)>> =
             (0..function.bodies.len()).map(|body| self.result(&function, body, first_body)).collect();
+        let rust_result = function.bodies[0].result.filter(|_| function.language == Language::Rust);
+        let bare_result = rust_result.map(|die| self.bare_loader.load(die, Language::Rust));
         let types = &self.loader.types;
         let lifetimes =
             Subject { function: &function, code, effects: &effects, graph: &graph, slots: &slots, types }
@@ -166,11 +168,10 @@ impl<'a> Planner<'a> {
                     returns_hidden_pointer(&slots, &effects, ret),
                     &mut self.factory,
                 );
-                reads.result(
-                    variable,
-                    &result::locate(types, type_id, is_c_convention, &evidence),
-                    types[type_id].size,
-                );
+                let (types, type_id) =
+                    bare_result.map_or((types, type_id), |bare| (&self.bare_loader.types, bare));
+                let returned = result::locate(types, type_id, is_c_convention, &evidence);
+                reads.result(variable, &returned, types[type_id].size);
             }
             let changed_reads = (reads.out.len() - first_read) as u16;
             reads.unchanged(site, &lifetimes.drop_flags, types, function.language);
@@ -253,7 +254,26 @@ impl<'a> Planner<'a> {
 
     /// The variable that stands for a body's result, and the type that its code returns.
     fn result(&mut self, function: &Function<'a>, body: usize, first_body: u32) -> Option<(u32, TypeId)> {
-        let (declared, line) = (function.bodies[body].result?, function.bodies[body].declared.1);
+        let line = function.bodies[body].declared.1;
+        let Some(declared) = function.bodies[body].result else {
+            let is_rust = function.language == Language::Rust;
+            let name = is_rust.then(|| signature::written_result(&function.bodies[body], self.sources))??;
+            let kind = Kind::Missing("zero-sized");
+            let type_id =
+                self.loader.types.add(Type { name: name.clone(), size: 0, language: Language::Rust, kind });
+            let (body, layout) = (first_body + body as u32, self.shared_layout(type_id));
+            let (name, type_name, role) = ("return".into(), name, Role::Return);
+            self.legend.variables.push(legend::Variable {
+                body,
+                name,
+                type_name,
+                role,
+                line,
+                slot: 0,
+                layout,
+            });
+            return Some((self.legend.variables.len() as u32 - 1, type_id));
+        };
         let (index, type_id) = self.variable(
             first_body + body as u32,
             "return".into(),

@@ -14,6 +14,7 @@ mod lifetimes;
 mod module;
 mod reads;
 mod result;
+mod signature;
 mod sites;
 mod slots;
 mod survey;

@@ -37,6 +37,8 @@ pub struct Planner<'a> {
     pub scope: &'a Scope,
     pub sources: &'a Sources<'a>,
     pub loader: Loader<'a>,
+    /// Rust's results, for working out where they are left.
+    pub bare_loader: Loader<'a>,
     pub globals: Globals<'a>,
     pub legend: Legend,
     pub reads: Vec<Read>,
@@ -69,6 +71,7 @@ impl<'a> Planner<'a> {
             scope,
             sources,
             loader,
+            bare_loader: Loader::bare(),
             globals,
             legend,
             reads,

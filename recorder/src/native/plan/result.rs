@@ -1,13 +1,20 @@
 //! Where a function leaves its result. Debug information does not say, so it follows from the type
-//! and the calling convention. Rust's convention is not stable, so there the code must agree too.
+//! and the calling convention.
+//!
+//! rustc treats a type as one scalar, as two, or as memory. Memory of up to eight bytes comes back
+//! packed in rax, and more comes back through a hidden pointer. Which it is depends on `repr`s that
+//! debug information omits, so the code decides that, and the type only says where the scalars go.
 
 use backstory_store::model::Language;
-use iced_x86::{InstructionInfoFactory, OpAccess};
+use iced_x86::{InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 
 use super::code::{Code, Flow};
 use super::effects::{RAX, RDX, dwarf_number, is_written};
+use super::graph::epilogue_start;
 use crate::native::types::{Kind, RecordStyle, TypeId, Types};
 use crate::native::wire::plan::base::XMM0;
+
+const RCX: u16 = 2;
 
 pub enum Returned {
     Registers(Vec<Piece>),
@@ -30,10 +37,8 @@ pub struct Evidence {
     pub returns_hidden_pointer: bool,
     /// Result registers that it set and did not go on to use.
     set: Vec<u16>,
-    /// Those that it wrote at all.
-    written: Vec<u16>,
-    /// It passes on what a call returned.
-    follows_call: bool,
+    /// How many bytes its last instructions load from memory into rax.
+    loaded: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,8 +56,8 @@ impl Evidence {
         returns_hidden_pointer: bool,
         factory: &mut InstructionInfoFactory,
     ) -> Self {
-        let mut evidence =
-            Self { returns_hidden_pointer, set: Vec::new(), written: Vec::new(), follows_call: false };
+        let loaded = bytes_loaded_last(code, ret).unwrap_or(0);
+        let mut evidence = Self { returns_hidden_pointer, set: Vec::new(), loaded };
         let (mut decided, mut index) = (Vec::new(), ret);
         for _ in 0..256 {
             let mut sources = (0..code.len())
@@ -61,7 +66,6 @@ impl Evidence {
             let Some(earlier) = falls_in.or_else(|| sources.next()) else { break };
             index = earlier;
             if matches!(code.flows[index], Flow::Call { .. }) {
-                evidence.follows_call = true;
                 break;
             }
             let used = factory.info(&code.instructions[index]).used_registers();
@@ -77,7 +81,6 @@ impl Evidence {
                 else {
                     continue;
                 };
-                evidence.written.extend(is_written(used.access()).then_some(register));
                 if !decided.contains(&register) {
                     decided.push(register);
                     evidence.set.extend(is_written(used.access()).then_some(register));
@@ -92,13 +95,42 @@ impl Evidence {
     }
 }
 
+/// Follows rax back from the epilogue. A size such as three bytes takes several loads, shifts and `or`s.
+fn bytes_loaded_last(code: &Code<'_>, ret: usize) -> Option<u32> {
+    let (mut needed, mut bytes) = (vec![Register::RAX], 0);
+    for instruction in code.instructions[..epilogue_start(code, ret)].iter().rev() {
+        let position =
+            needed.iter().position(|needed| *needed == instruction.op0_register().full_register())?;
+        match instruction.mnemonic() {
+            Mnemonic::Mov | Mnemonic::Movzx => _ = needed.swap_remove(position),
+            Mnemonic::Shl | Mnemonic::Or => {}
+            _ => return None,
+        }
+        match instruction.op1_kind() {
+            OpKind::Memory => bytes += instruction.memory_size().size() as u32,
+            OpKind::Register if !needed.contains(&instruction.op1_register().full_register()) => {
+                needed.push(instruction.op1_register().full_register());
+            }
+            _ => {}
+        }
+        if needed.is_empty() {
+            return Some(bytes);
+        }
+    }
+    None
+}
+
 pub fn locate(types: &Types, result: TypeId, is_c_convention: bool, evidence: &Evidence) -> Returned {
-    let size = types[result].size;
-    let is_aggregate = !matches!(rust_scalars(types, result).as_deref(), Some([_]));
+    let (size, scalars) = (types[result].size, rust_scalars(types, result));
+    let is_aggregate = !matches!(scalars.as_deref(), Some([_]));
     let may_be_hidden = size > 8
         || types[result].language == Language::Cpp && is_aggregate
-        || types[result].name.starts_with("std::");
-    if size > 16 || evidence.returns_hidden_pointer && may_be_hidden {
+        || types[result].name.starts_with("std::")
+        || is_c_convention && system_v(types, result).is_none();
+    // Older releases of rustc return a 128-bit integer and a word in three registers.
+    let may_be_three_words =
+        !is_c_convention && matches!(scalars.as_deref(), Some([a, b]) if (a.size == 16) != (b.size == 16));
+    if size > 16 && !may_be_three_words || evidence.returns_hidden_pointer && may_be_hidden {
         return Returned::Memory;
     }
     let pieces = if is_c_convention { system_v(types, result) } else { rust(types, result, evidence) };
@@ -107,7 +139,7 @@ pub fn locate(types: &Types, result: TypeId, is_c_convention: bool, evidence: &E
 
 /// Each scalar goes to the next register of its kind.
 fn in_registers(scalars: &[Scalar]) -> Vec<Piece> {
-    let (mut general, mut vector) = ([RAX, RDX].into_iter(), [XMM0, XMM0 + 1].into_iter());
+    let (mut general, mut vector) = ([RAX, RDX, RCX].into_iter(), [XMM0, XMM0 + 1].into_iter());
     let words =
         scalars.iter().flat_map(|scalar| (0..scalar.size).step_by(8).map(move |offset| (scalar, offset)));
     let piece = |(scalar, offset): (&Scalar, u32)| {
@@ -125,32 +157,28 @@ fn in_registers(scalars: &[Scalar]) -> Vec<Piece> {
 fn rust(types: &Types, result: TypeId, evidence: &Evidence) -> Option<Vec<Piece>> {
     let size = types[result].size;
     let packed = in_registers(&[Scalar { at: 0, size, is_float: false, is_one_bit: false }]);
-    let is_newtype = !types.parts(result).is_empty();
+    // Memory is always loaded whole, just before the epilogue, even if a call has just returned it.
+    let looks_packed = size <= 8 && evidence.loaded >= size;
     match rust_scalars(types, result).as_deref() {
-        // `repr(C)` makes a struct of one float an aggregate, and debug information does not tell.
-        Some(&[float]) if float.is_float && is_newtype => {
-            match (evidence.has_set(XMM0), evidence.has_set(RAX)) {
-                (true, false) => Some(in_registers(&[float])),
-                (false, true) => Some(packed),
-                _ => None,
-            }
-        }
-        Some(scalars @ [_]) => Some(in_registers(scalars)),
+        Some(scalars @ [only]) if !only.is_float && only.size == size => Some(in_registers(scalars)),
+        Some(scalars) if !looks_packed => Some(in_registers(scalars)),
         Some(scalars) => {
-            let pair = in_registers(scalars);
-            // `repr(packed)` makes an aggregate of a pair, and debug information does not tell. A `None`
-            // leaves its second register alone.
-            let may_be_packed =
-                size <= 8 && !evidence.follows_call && matches!(types[result].kind, Kind::Record(_));
-            let is_borne_out = pair.iter().all(|piece| evidence.written.contains(&piece.register));
-            (is_borne_out || !may_be_packed).then_some(pair)
+            let is_also_set = |piece: &Piece| piece.register != RAX && evidence.has_set(piece.register);
+            (!in_registers(scalars).iter().any(is_also_set)).then_some(packed)
         }
-        None if size <= 8 => (!evidence.has_set(RDX) || evidence.follows_call).then_some(packed),
-        None => (evidence.has_set(RAX) && evidence.has_set(RDX)).then_some(packed),
+        None if size <= 8 => looks_packed.then_some(packed),
+        // It is two scalars, each in a word of its own, so only their kind is in doubt.
+        None => (!may_hold_float(types, result) || evidence.has_set(RAX) && evidence.has_set(RDX))
+            .then_some(packed),
     }
 }
 
-/// The one or two scalars that rustc treats the type as, or `None` if it is plain memory to it.
+fn may_hold_float(types: &Types, id: TypeId) -> bool {
+    matches!(types[id].kind, Kind::Float | Kind::Missing(_)) && types[id].size != 0
+        || types.parts(id).into_iter().any(|(_, part)| may_hold_float(types, part))
+}
+
+/// The one or two scalars that rustc treats the type as, unless it treats it as memory.
 fn rust_scalars(types: &Types, id: TypeId) -> Option<Vec<Scalar>> {
     let size = types[id].size;
     let whole = |is_float: bool, is_one_bit: bool| Some(vec![Scalar { at: 0, size, is_float, is_one_bit }]);
@@ -164,39 +192,35 @@ fn rust_scalars(types: &Types, id: TypeId) -> Option<Vec<Scalar>> {
         }
         Kind::Int { .. } | Kind::Char | Kind::Address => whole(false, false),
         Kind::Pointer(_) if size <= 16 => Some((0..size).step_by(8).map(word).collect()),
-        Kind::Duration { seconds, nanoseconds } => {
-            Some(vec![word(*seconds), Scalar { size: 4, ..word(*nanoseconds) }])
+        Kind::Record(record) if record.style == RecordStyle::Union => {
+            let mut sized = record.fields.iter().filter(|field| types[field.type_id].size != 0);
+            let scalars =
+                rust_scalars(types, sized.next()?.type_id).filter(|scalars| covers(scalars, size))?;
+            Some(scalars.into_iter().map(|scalar| Scalar { is_one_bit: false, ..scalar }).collect())
         }
-        Kind::Variants { tag: Some(tag), arms } => {
-            let mut payloads = Vec::new();
-            for (value, arm) in arms {
-                let scalars = fields_as_scalars(types, *arm)?;
-                payloads.extend((!scalars.is_empty()).then_some((*value, scalars)));
+        Kind::Variants { tag: Some(tag), arms, impossible } => {
+            if let Some((_, widest)) = arms.iter().find(|(value, _)| value.is_none()) {
+                // The tag hides in a field of this variant, and the others add no scalar.
+                let mut scalars = rust_scalars(types, *widest)?;
+                scalars.iter_mut().for_each(|scalar| scalar.is_one_bit &= scalar.at != tag.at);
+                return Some(scalars);
             }
-            let same = |a: &Scalar, b: &Scalar| (a.at, a.size, a.is_float) == (b.at, b.size, b.is_float);
-            if let Some((_, widest)) = payloads.iter().find(|(value, _)| value.is_none()) {
-                // The tag hides in a field of this variant. The others must fit its other scalar.
-                let fits = |(value, scalars): &(Option<u128>, Vec<Scalar>)| {
-                    value.is_none()
-                        || matches!(&scalars[..], [only] if widest.iter().any(|scalar| same(scalar, only)))
-                };
-                let widened = widest.iter().map(|scalar| Scalar {
-                    is_one_bit: scalar.is_one_bit && scalar.at != tag.at && payloads.len() == 1,
-                    ..*scalar
-                });
-                return (payloads.iter().all(fits) && covers(widest, size)).then(|| widened.collect());
+            let mut payloads = Vec::new();
+            for arm in arms.iter().map(|(_, arm)| arm).chain(impossible) {
+                payloads.extend(fields_as_scalars(types, *arm).filter(|scalars| scalars.len() <= 1)?);
             }
             let is_one_bit = tag.size == 1
                 && arms.len() == 2
                 && arms.iter().all(|(value, _)| value.is_some_and(|value| value <= 1));
             let tag = Scalar { at: tag.at, size: tag.size, is_float: false, is_one_bit };
-            let Some((_, first)) = payloads.first() else { return (tag.size == size).then(|| vec![tag]) };
-            let all_alike =
-                payloads.iter().all(|(_, scalars)| matches!(&scalars[..], [only] if same(only, &first[0])));
-            let is_one_bit = payloads.iter().all(|(_, scalars)| scalars[0].is_one_bit);
-            all_alike.then(|| vec![tag, Scalar { is_one_bit, ..first[0] }])
+            let Some(first) = payloads.first() else { return (tag.size == size).then(|| vec![tag]) };
+            let is_alike = |other: &Scalar| {
+                (other.at, other.size, other.is_float) == (first.at, first.size, first.is_float)
+            };
+            let is_one_bit = payloads.iter().all(|scalar| scalar.is_one_bit);
+            payloads.iter().all(is_alike).then(|| vec![tag, Scalar { is_one_bit, ..*first }])
         }
-        Kind::Record(_) | Kind::Wrapper { .. } | Kind::Range { .. } | Kind::Variants { .. } => {
+        Kind::Record(_) | Kind::Wrapper { .. } | Kind::Variants { .. } => {
             fields_as_scalars(types, id).filter(|scalars| covers(scalars, size))
         }
         _ => None,
@@ -237,25 +261,40 @@ fn system_v(types: &Types, result: TypeId) -> Option<Vec<Piece>> {
     fn classify(types: &Types, id: TypeId, at: u32, is_float: &mut [Option<bool>; 2]) -> Option<()> {
         let described = &types[id];
         let float = match &described.kind {
+            _ if described.size == 0 => return Some(()),
             Kind::Float if described.size > 8 => return None,
+            // A field that `packed` has put out of line sends the whole to memory.
+            Kind::Int { .. } | Kind::Float | Kind::Char | Kind::Enumeration { .. } | Kind::Address
+                if !at.is_multiple_of(described.size) =>
+            {
+                return None;
+            }
             Kind::Missing(_) => return None,
             Kind::Array { item, count } => {
                 return (0..*count)
                     .try_for_each(|index| classify(types, *item, at + index * types[*item].size, is_float));
             }
             Kind::Record(record) if record.style != RecordStyle::Union || !record.fields.is_empty() => {
-                return record
-                    .fields
-                    .iter()
-                    .try_for_each(|field| classify(types, field.type_id, at + field.at, is_float));
+                return record.fields.iter().try_for_each(|field| match field.bits {
+                    None => classify(types, field.type_id, at + field.at, is_float),
+                    Some((first, width)) => {
+                        let last = at + field.at + (u32::from(first) + u32::from(width.max(1)) - 1) / 8;
+                        [at + field.at, last]
+                            .iter()
+                            .for_each(|byte| is_float[*byte as usize / 8 % 2] = Some(false));
+                        Some(())
+                    }
+                });
             }
             Kind::Wrapper { at: offset, inner, .. } => return classify(types, *inner, at + offset, is_float),
-            Kind::Variants { tag, arms } => {
+            Kind::Variants { tag, arms, impossible } => {
                 tag.iter().for_each(|tag| is_float[(at + tag.at) as usize / 8 % 2] = Some(false));
                 return arms
                     .iter()
-                    .filter(|(_, arm)| !matches!(types[*arm].kind, Kind::Opaque(_)))
-                    .try_for_each(|(_, arm)| classify(types, *arm, at, is_float));
+                    .map(|(_, arm)| arm)
+                    .chain(impossible)
+                    .filter(|arm| !matches!(types[**arm].kind, Kind::Opaque(_)))
+                    .try_for_each(|arm| classify(types, *arm, at, is_float));
             }
             kind => matches!(kind, Kind::Float),
         };

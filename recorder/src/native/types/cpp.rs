@@ -192,7 +192,7 @@ impl<'a> Loader<'a> {
                 let (name, size) = (short_name(this.die, this.die.name()?), size_of(this.die)? as u32);
                 let mut arm = |kind| self.types.add(Type { name: name.clone(), size, language: Cpp, kind });
                 let arms = vec![(Some(0), arm(Kind::Opaque("nullopt".into()))), (Some(1), arm(held))];
-                return Some(Kind::Variants { tag: Some(tag), arms });
+                return Some(Kind::variants(tag, arms));
             }
             _ => return None,
         };

@@ -17,9 +17,12 @@ const MAX_SIZE: u64 = 1 << 30;
 #[derive(Default)]
 pub struct Loader<'a> {
     pub types: Types,
+    /// Knows no library and follows no pointer, so that types are as a calling convention sees them.
+    is_bare: bool,
     by_entry: HashMap<DieKey, TypeId>,
     by_structure: HashMap<u64, TypeId>,
     structures: HashMap<DieKey, u64>,
+    inhabited: HashMap<DieKey, bool>,
     made: HashMap<(&'static str, u32, Language), TypeId>,
     /// C and C++ types with members, by their full name, for units that only declare them.
     definitions: HashMap<String, Option<Die<'a>>>,
@@ -52,6 +55,10 @@ fn is_signed(die: Option<Die<'_>>) -> bool {
 }
 
 impl<'a> Loader<'a> {
+    pub fn bare() -> Self {
+        Self { is_bare: true, ..Self::default() }
+    }
+
     pub fn load(&mut self, die: Die<'a>, language: Language) -> TypeId {
         let Some(die) = resolved(die).map(|die| self.defined(die)) else {
             return self.made("void", 0, language, Kind::Missing("void"));
@@ -164,8 +171,11 @@ impl<'a> Loader<'a> {
     }
 
     fn kind(&mut self, die: Die<'a>, size: u32, language: Language) -> Option<Kind> {
-        let special =
-            if language == Language::Rust { self.rust_kind(die, size) } else { self.c_kind(die, language) };
+        let special = match language {
+            _ if self.is_bare => None,
+            Language::Rust => self.rust_kind(die, size),
+            _ => self.c_kind(die, language),
+        };
         special.or_else(|| match die.tag() {
             gimli::DW_TAG_base_type => base_kind(die, size, language),
             gimli::DW_TAG_enumeration_type => {
@@ -207,17 +217,46 @@ impl<'a> Loader<'a> {
             }),
             None => None,
         };
-        let mut arms = Vec::new();
+        // LLVM writes a signed tag's values in the fewest bytes that hold them.
+        let has_sign = is_signed(part.reference(gimli::DW_AT_discr).and_then(Die::type_die));
+        let extended = |value: Value<'a>| match value {
+            AttributeValue::Udata(_) => value,
+            _ => value.sdata_value().filter(|_| has_sign).map_or(value, AttributeValue::Sdata),
+        };
+        let (mut arms, mut impossible) = (Vec::new(), Vec::new());
         for variant in part.children_tagged(gimli::DW_TAG_variant) {
             let value = tag
                 .zip(variant.own(gimli::DW_AT_discr_value))
-                .and_then(|(tag, value)| constant(value, tag.size));
-            arms.push((value, self.load(data_members(variant).next()?.1.die, language)));
+                .and_then(|(tag, value)| constant(extended(value), tag.size));
+            let fields = data_members(variant).next()?.1.die;
+            // The tag value that is listed for an impossible variant may belong to another.
+            match (self.has_values(fields), self.load(fields, language)) {
+                (true, arm) => arms.push((value, arm)),
+                (false, arm) => impossible.push(arm),
+            }
         }
-        // With no tag, the variants that are listed beside the real one cannot occur.
         (tag.is_some() || arms.len() <= 1)
-            .then_some(Kind::Variants { tag, arms })
+            .then_some(Kind::Variants { tag, arms, impossible })
             .or(Some(Kind::Missing("variant not described")))
+    }
+
+    /// Not so for Rust's `!`, an enum with no variant, and all that must hold one.
+    fn has_values(&mut self, die: Die<'a>) -> bool {
+        if let Some(known) = self.inhabited.get(&die.key()) {
+            return *known;
+        }
+        self.inhabited.insert(die.key(), true);
+        let mut all_have = |of: Die<'a>| data_members(of).all(|(_, member)| self.has_values(member.die));
+        let has = match (die.tag(), die.children_tagged(gimli::DW_TAG_variant_part).next()) {
+            (_, Some(part)) => part.children_tagged(gimli::DW_TAG_variant).any(all_have),
+            (gimli::DW_TAG_structure_type, None) => all_have(die),
+            (gimli::DW_TAG_array_type, _) if dimensions(die).is_some_and(|counts| !counts.contains(&0)) => {
+                die.type_die().is_none_or(|item| self.has_values(item))
+            }
+            _ => die.name() != Some("!"),
+        };
+        self.inhabited.insert(die.key(), has);
+        has
     }
 
     pub(super) fn record(&mut self, die: Die<'a>, language: Language) -> Record {

@@ -7,6 +7,8 @@ mod load;
 mod members;
 pub mod programs;
 mod rust;
+mod rust_crates;
+mod rust_states;
 mod traits;
 
 use backstory_store::model::Language;
@@ -73,6 +75,8 @@ pub enum Kind {
     Variants {
         tag: Option<Tag>,
         arms: Vec<(Option<u128>, TypeId)>,
+        /// Variants that hold a type with no values. Only the calling convention minds them.
+        impossible: Vec<TypeId>,
     },
     Array {
         item: TypeId,
@@ -194,6 +198,10 @@ impl Pointer {
 }
 
 impl Kind {
+    pub fn variants(tag: Tag, arms: Vec<(Option<u128>, TypeId)>) -> Self {
+        Self::Variants { tag: Some(tag), arms, impossible: Vec::new() }
+    }
+
     pub fn wrapper(at: u32, inner: TypeId) -> Self {
         Self::Wrapper { at, inner, is_cell: false, is_shared: false }
     }

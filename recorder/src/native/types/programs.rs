@@ -118,7 +118,7 @@ impl Compiler<'_> {
         }
         let program = match kind {
             Kind::Pointer(pointer) => (1, vec![pointer_op(pointer)]),
-            Kind::Variants { tag: Some(tag), arms } => {
+            Kind::Variants { tag: Some(tag), arms, .. } => {
                 let values: Vec<Option<u128>> = arms.iter().map(|(value, _)| *value).collect();
                 let at = if traits.is_spread { 0 } else { tag.at };
                 (part_nodes.into_iter().min().unwrap_or(1), choice(at, tag.size, &values, part_ops))

@@ -3,9 +3,9 @@
 
 use backstory_store::model::Language::Rust;
 
-use super::load::Loader;
+use super::load::{Loader, type_name};
 use super::members::{Member, data_members, is_pointer, size_of, type_parameter};
-use super::{Content, Field, Hold, Kind, Pointer, Record, RecordStyle, Type, TypeId};
+use super::{Content, Field, Hold, Kind, Pointer, Record, RecordStyle, Tag, Type, TypeId};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::{short_rust_type, split_outside, without_arguments};
 use crate::native::wire::plan::OpKind;
@@ -103,7 +103,8 @@ impl<'a> Loader<'a> {
         let module = standard_module(die);
         let known = module
             .as_ref()
-            .and_then(|module| self.standard(Member::whole(die), module, without_arguments(name), size));
+            .and_then(|module| self.standard(Member::whole(die), module, without_arguments(name), size))
+            .or_else(|| self.of_known_crate(Member::whole(die), without_arguments(name)));
         known.or_else(|| match die.tag() {
             gimli::DW_TAG_union_type => Some(Kind::Missing("may be uninitialised")),
             gimli::DW_TAG_structure_type if module.is_some() && data_members(die).next().is_some() => {
@@ -140,7 +141,7 @@ impl<'a> Loader<'a> {
                     "str" | "std::path::Path" | "std::ffi::os_str::OsStr" => (self.byte(Rust), Content::Text),
                     "core::ffi::c_str::CStr" => (self.byte(Rust), Content::TextWithNul),
                     _ if name.starts_with('[') => (self.load(value.die, Rust), Content::List),
-                    _ => return None,
+                    _ => return self.unsized_newtype(raw, value, hold),
                 };
                 Pointer::new(OpKind::Slice, raw.at, &[length, value.at], item, hold, content)
             }
@@ -170,6 +171,30 @@ impl<'a> Loader<'a> {
         Some(Kind::Pointer(pointer))
     }
 
+    /// A pointer to a struct that is no more than a slice or a `str`. The last field has the type of
+    /// one item, so `str` and `[u8]` look alike, and both show as text.
+    fn unsized_newtype(&mut self, raw: &Raw<'a>, value: Member<'a>, hold: Hold) -> Option<Kind> {
+        let Extra::Length(length) = raw.extra else { return None };
+        let tail = Member::whole(value.die).last()?;
+        // A tail that is a struct may be one item, or unsized itself.
+        let is_bytes = matches!(tail.die.name(), Some("u8" | "Path" | "OsStr")) && size_of(tail.die)? <= 1;
+        if data_members(value.die).count() != 1 {
+            return None;
+        }
+        let is_scalar = tail.die.tag() == gimli::DW_TAG_base_type;
+        let (item, content) = match is_bytes && (is_scalar || standard_module(tail.die).is_some()) {
+            true => (self.byte(Rust), Content::Text),
+            false => (is_scalar.then(|| self.load(tail.die, Rust))?, Content::List),
+        };
+        let slice = Pointer::new(OpKind::Slice, raw.at, &[length, value.at], item, hold, content);
+        let name =
+            if content == Content::Text { "str".into() } else { format!("[{}]", self.types[item].name) };
+        let mut record = self.record(value.die, Rust);
+        let type_id = self.types.add(Type { name, size: 16, language: Rust, kind: Kind::Pointer(slice) });
+        record.fields.first_mut()?.type_id = type_id;
+        Some(Kind::Record(record))
+    }
+
     /// The library's raw pointers may point past the end or at nothing, so they are not followed.
     fn internal_record(&mut self, die: Die<'a>) -> Kind {
         let mut record = self.record(die, Rust);
@@ -186,13 +211,13 @@ impl<'a> Loader<'a> {
 
     /// Shows each variant that has a field as that field alone.
     fn without_variant_names(&mut self, variants: Kind) -> Option<Kind> {
-        let Kind::Variants { tag, mut arms } = variants else { return None };
+        let Kind::Variants { tag, mut arms, impossible } = variants else { return None };
         for (_, arm) in &mut arms {
             if let [(at, inner)] = self.types.parts(*arm)[..] {
                 *arm = self.types.add(Type { kind: Kind::wrapper(at, inner), ..self.types[*arm].clone() });
             }
         }
-        Some(Kind::Variants { tag, arms })
+        Some(Kind::Variants { tag, arms, impossible })
     }
 
     /// A `Poll<T>` shown as its `T`.
@@ -202,7 +227,24 @@ impl<'a> Loader<'a> {
         Some(self.types.add(Type { name: first_argument(&name)?.into(), size, language: Rust, kind }))
     }
 
-    fn wrap(&mut self, inner: Member<'a>, is_cell: bool, is_shared: bool) -> Kind {
+    /// `Label(inner)`, where `inner` is the same bytes read as another kind.
+    pub(super) fn labelled(&mut self, label: &str, inner_name: &str, size: u32, inner: Kind) -> Kind {
+        let type_id = self.types.add(Type { name: inner_name.into(), size, language: Rust, kind: inner });
+        let fields = vec![Field { name: String::new(), at: 0, type_id, bits: None }];
+        Kind::Record(Record { label: label.into(), fields, style: RecordStyle::Tuple })
+    }
+
+    /// One way to read all of `this`.
+    pub(super) fn arm(&mut self, this: Member<'a>, kind: Kind) -> TypeId {
+        let (name, size) = (type_name(Some(this.die), Rust), size_of(this.die).unwrap_or(0) as u32);
+        self.types.add(Type { name, size, language: Rust, kind })
+    }
+
+    pub(super) fn field(&mut self, name: &str, member: Member<'a>) -> Field {
+        Field { name: name.into(), at: member.at, type_id: self.load(member.die, Rust), bits: None }
+    }
+
+    pub(super) fn wrap(&mut self, inner: Member<'a>, is_cell: bool, is_shared: bool) -> Kind {
         Kind::Wrapper { at: inner.at, inner: self.load(inner.die, Rust), is_cell, is_shared }
     }
 
@@ -223,7 +265,24 @@ impl<'a> Loader<'a> {
             "MutexGuard" | "RwLockWriteGuard" => {
                 self.pointer(&first_raw_pointer(this.named("lock")?)?, Hold::Counted)
             }
-            "UnsafeCell" | "SyncUnsafeCell" | "Cell" | "OnceCell" => self.wrap(this.content()?, true, false),
+            "UnsafeCell" | "SyncUnsafeCell" | "Cell" => self.wrap(this.content()?, true, false),
+            "OnceCell" | "LazyCell" | "OnceLock" | "LazyLock" => self.set_once(this, name)?,
+            "Error" if is_in("io") => self.io_error(this)?,
+            // Its options say little, and what it writes to is seldom described.
+            "Formatter" | "Arguments" if is_in("fmt") => Kind::Opaque(format!("{name} {{ .. }}")),
+            "Instant" | "SystemTime" if !is_in("sys") => {
+                let fields = vec![
+                    self.field("tv_sec", this.named("tv_sec")?),
+                    self.field("tv_nsec", this.named("tv_nsec")?),
+                ];
+                Kind::Record(Record { label: name.into(), fields, style: RecordStyle::Named })
+            }
+            "Chars" if is_in("str") => {
+                let (start, end, byte) =
+                    (this.named("ptr")?.at, this.named("end_or_len")?.at, self.byte(Rust));
+                let rest = Pointer::new(OpKind::Span, start, &[end], byte, Hold::Shared, Content::Text);
+                self.labelled(name, "str", size, Kind::Pointer(rest))
+            }
             "RefCell" => self.wrap(this.named("value")?, true, false),
             "Mutex" | "RwLock" if !is_in("sys") => self.wrap(this.named("data")?, true, true),
             _ if name.starts_with("Atomic") && is_in("atomic") => {
@@ -233,9 +292,8 @@ impl<'a> Loader<'a> {
                     if is_bool { self.made("bool", 1, Rust, Kind::Bool) } else { self.load(inner.die, Rust) };
                 Kind::Wrapper { at: 0, inner, is_cell: true, is_shared: true }
             }
-            "Pin" | "ManuallyDrop" | "MaybeDangling" | "BinaryHeap" => {
-                self.wrap(this.content()?, false, false)
-            }
+            "Pin" | "ManuallyDrop" | "MaybeDangling" | "BinaryHeap" | "Wrapping" | "Saturating"
+            | "StringError" => self.wrap(this.content()?, false, false),
             _ if name.starts_with("NonZero") || is_in("niche_types") => {
                 self.wrap(this.content()?, false, false)
             }
@@ -253,11 +311,13 @@ impl<'a> Loader<'a> {
             {
                 let fields = self.record(this.die, Rust).fields;
                 let field = |name: &str| fields.iter().find(|field| field.name == name).cloned();
-                Kind::Range {
-                    start: field("start"),
-                    end: field("end"),
-                    dots: if name.ends_with("Inclusive") { "..=" } else { ".." },
-                }
+                let dots = if name.ends_with("Inclusive") { "..=" } else { ".." };
+                let range = Kind::Range { start: field("start"), end: field("end"), dots };
+                let Some(flag) = field("exhausted") else { return Some(range) };
+                let spent =
+                    self.labelled("Exhausted", &short_rust_type(this.die.name()?), size, range.clone());
+                let arms = vec![(Some(1), self.arm(this, spent)), (None, self.arm(this, range))];
+                Kind::variants(Tag { at: flag.at, size: 1 }, arms)
             }
             "Iter" | "IterMut" | "IntoIter" if is_in("slice") || is_in("vec") => {
                 let item = type_parameter(this.die, 0).filter(|item| size_of(*item) != Some(0))?;
@@ -269,14 +329,7 @@ impl<'a> Loader<'a> {
                 let (start, end, item) = (this.named("ptr")?.at, this.named(end)?.at, self.load(item, Rust));
                 let kind =
                     Kind::Pointer(Pointer::new(OpKind::Span, start, &[end], item, hold, Content::List));
-                let type_id = self.types.add(Type {
-                    name: format!("[{}]", self.types[item].name),
-                    size,
-                    language: Rust,
-                    kind,
-                });
-                let fields = vec![Field { name: String::new(), at: 0, type_id, bits: None }];
-                Kind::Record(Record { label: name.into(), fields, style: RecordStyle::Tuple })
+                self.labelled(name, &format!("[{}]", self.types[item].name), size, kind)
             }
             _ => Kind::Pointer(self.container(this, name)?),
         })

@@ -184,7 +184,7 @@ codes! {
     }
 
     pub enum OpKind {
-        /// Args: bytes to skip at the target.
+        /// Args: bytes to skip at the target, signed.
         Pointer,
         /// Args: the length's offset, bytes to skip at the target.
         Slice,

@@ -1,0 +1,89 @@
+//! Widely used crates whose containers would otherwise show as raw pointers and spare room.
+
+use backstory_store::model::Language::Rust;
+
+use super::load::Loader;
+use super::members::{Member, dimensions, size_of, type_parameter};
+use super::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, TypeId};
+use crate::native::debug::dwarf::Die;
+use crate::native::wire::plan::OpKind;
+
+/// Each length of an inline list is a layout of its own.
+const MAX_INLINE_ITEMS: u64 = 64;
+
+impl<'a> Loader<'a> {
+    pub(super) fn of_known_crate(&mut self, this: Member<'a>, name: &str) -> Option<Kind> {
+        let is_of = |krate: &str| this.die.enclosing().first().and_then(|outer| outer.name()) == Some(krate);
+        let slice = |pointer: Member<'a>, length: Member<'a>, item, content| {
+            Kind::Pointer(Pointer::new(OpKind::Slice, pointer.at, &[length.at], item, Hold::Owned, content))
+        };
+        match name {
+            "IndexMap" | "IndexSet" if is_of("indexmap") => {
+                let entries = this.named("entries")?;
+                let bucket = Member::whole(type_parameter(entries.die, 0)?);
+                let fields = vec![
+                    self.field("key", bucket.named("key")?),
+                    self.field("value", bucket.named("value")?),
+                ];
+                let entry = Kind::Record(Record { label: String::new(), fields, style: RecordStyle::Tuple });
+                let content = if name == "IndexMap" { Content::Map } else { Content::Keys };
+                Some(slice(
+                    entries.named("buf")?.pointer()?,
+                    entries.named("len")?,
+                    self.arm(bucket, entry),
+                    content,
+                ))
+            }
+            // Up to the size of its array, `capacity` is the length of the items within it.
+            "SmallVec" if is_of("smallvec") => {
+                let (array, data) = (type_parameter(this.die, 0)?, this.named("data")?);
+                let part = |field: &str, variant: &str| {
+                    let of_enum = || data.die.children().find(|child| child.name() == Some(variant));
+                    of_enum().map(|die| Member { die, ..data }).or_else(|| data.named(field))
+                };
+                let (inline, heap) = (part("inline", "Inline")?.content()?, part("heap", "Heap")?);
+                let item = self.load(array.type_die()?, Rust);
+                let mut arms = self.inline_lists(this, Member { at: inline.at, die: array }, item)?;
+                let spilled = slice(
+                    heap.pointer()?,
+                    heap.named("len").or_else(|| heap.named("__1"))?,
+                    item,
+                    Content::List,
+                );
+                arms.push((None, self.arm(this, spilled)));
+                Some(Kind::variants(tag(this.named("capacity")?)?, arms))
+            }
+            "ArrayVec" if is_of("arrayvec") => {
+                let item = self.load(type_parameter(this.die, 0)?, Rust);
+                let arms = self.inline_lists(this, this.named("xs")?, item)?;
+                Some(Kind::variants(tag(this.named("len")?)?, arms))
+            }
+            _ => None,
+        }
+    }
+
+    /// An arm for each number of items that `array` can hold.
+    fn inline_lists(
+        &mut self,
+        this: Member<'a>,
+        array: Member<'a>,
+        item: TypeId,
+    ) -> Option<Vec<(Option<u128>, TypeId)>> {
+        let room =
+            room_of(array.die).filter(|room| *room <= MAX_INLINE_ITEMS && self.types[item].size != 0)?;
+        let arm = |count: u32| {
+            let list = self.arm(this, Kind::Array { item, count });
+            self.types.0[list.0 as usize].size = self.types[item].size * count;
+            (Some(count.into()), self.arm(this, Kind::wrapper(array.at, list)))
+        };
+        Some((0..=room as u32).map(arm).collect())
+    }
+}
+
+fn room_of(array: Die<'_>) -> Option<u64> {
+    dimensions(array)?.first().copied()
+}
+
+fn tag(length: Member<'_>) -> Option<Tag> {
+    Some(Tag { at: length.at, size: size_of(length.die)? as u32 })
+}
