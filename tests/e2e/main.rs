@@ -10,4 +10,5 @@ mod cargo;
 mod command;
 mod endings;
 mod gdb;
+mod generated;
 mod main_job;

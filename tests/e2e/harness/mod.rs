@@ -15,6 +15,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use backstory_bench::{Server, first_difference, steady};
@@ -51,6 +52,13 @@ pub fn has_tool(tool: &str) -> bool {
     found
 }
 
+/// The compiler of the Rust programs: `TESTED_RUSTC`, else the usual one.
+pub fn rustc() -> &'static str {
+    static CHOSEN: LazyLock<String> =
+        LazyLock::new(|| std::env::var("TESTED_RUSTC").unwrap_or("rustc".into()));
+    &CHOSEN
+}
+
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
@@ -76,12 +84,12 @@ impl Project {
 
     /// `tests/programs/NAME.rs`, built with the test harness as `./NAME`.
     pub fn rust_test(name: &str) -> Self {
-        Self::compiled(&format!("{name}.rs"), &["rustc", "--edition=2021", "-g", "--test"])
+        Self::compiled(&format!("{name}.rs"), &[rustc(), "--edition=2021", "-g", "--test"])
     }
 
     /// `tests/programs/NAME.rs`, which has a `main`, built as `./NAME`.
     pub fn rust_main(name: &str) -> Self {
-        Self::compiled(&format!("{name}.rs"), &["rustc", "--edition=2021", "-g"])
+        Self::compiled(&format!("{name}.rs"), &[rustc(), "--edition=2021", "-g"])
     }
 
     /// `tests/programs/NAME.c`, built as `./NAME`. Say `require!("gcc")` first.
