@@ -61,14 +61,15 @@ fn bindings<'a>(run: &Run<'a>, stored: &StoredFrame) -> Result<Vec<Bindings<'a>>
 /// An expression, checked against the names of one function.
 struct Watch<'a> {
     run: &'a Run<'a>,
-    expr: &'a Expr,
+    expr: Expr,
     /// The names that it uses, its root first.
     names: Vec<Bindings<'a>>,
 }
 
 impl<'a> Watch<'a> {
-    fn new(run: &'a Run<'a>, stored: &StoredFrame, expr: &'a Expr) -> Result<Self> {
+    fn new(run: &'a Run<'a>, stored: &StoredFrame, expr: &Expr) -> Result<Self> {
         let mut names = bindings(run, stored)?;
+        let expr = expr.with_dotted_names(&|name| names.iter().any(|known| known.name == name));
         let root = expr.root().unwrap_or_default();
         if !names.iter().any(|known| known.name == root) {
             let function = &run.function(stored.frame.function).name;
@@ -92,7 +93,7 @@ impl<'a> Watch<'a> {
     fn evaluate(&self, held: &[Held]) -> Result<std::result::Result<Datum, Failure>> {
         let load = |held: &Held| held.map(|(_, value)| self.run.recording.value(value)).transpose();
         let values: Vec<Option<Value>> = held.iter().map(load).collect::<std::result::Result<_, _>>()?;
-        Ok(evaluate(self.expr, &|name| {
+        Ok(evaluate(&self.expr, &|name| {
             Some(values[self.names.iter().position(|known| known.name == name)?].clone())
         }))
     }

@@ -37,6 +37,20 @@ impl Expr {
         }
     }
 
+    /// A closure may capture one field, which is then a variable with a name such as `guest.nights`.
+    pub fn with_dotted_names(&self, is_variable: &impl Fn(&str) -> bool) -> Self {
+        let inner = |expr: &Self| Box::new(expr.with_dotted_names(is_variable));
+        match self {
+            Self::Field(..) if !self.root().is_some_and(is_variable) && is_variable(&self.to_string()) => {
+                Self::Variable(self.to_string())
+            }
+            Self::Field(owner, name) => Self::Field(inner(owner), name.clone()),
+            Self::Index(container, key) => Self::Index(inner(container), inner(key)),
+            Self::Length(container) => Self::Length(inner(container)),
+            Self::Variable(_) | Self::Literal(_) => self.clone(),
+        }
+    }
+
     /// Every name in it that may be a variable.
     pub fn names(&self) -> Vec<&str> {
         match self {

@@ -103,3 +103,12 @@ fn a_field_of_one_variant_is_missing_in_another() {
         .done();
     assert_eq!(values(&tape.seal(), "expr=best.price"), ["<`best` (None) has no field `price`>", "4"]);
 }
+
+#[test]
+fn a_captured_field_is_found_by_its_path() {
+    let mut tape = Tape::new("");
+    tape.call("f", 1, &[("guest.stay.nights", ints([4, 5])), ("guest.at", int(1))]).done();
+    let run = tape.seal();
+    assert_eq!(values(&run, "expr=guest.stay.nights[guest.at]"), ["5"]);
+    assert_eq!(run.problem("/frames/f@1/eval?expr=guest.stay")["status"], 400);
+}
