@@ -174,7 +174,7 @@ impl Thread {
             return self.park_above(index + 1);
         }
         self.stack.push(address, function, site.slots)?;
-        self.ring.send(Tag::Rejoin, plan.id(), site.index, [self.ring.tick(1), address])
+        self.ring.send(Tag::Rejoin, plan.id(), site.index, [self.ring.tick(2), address])
     }
 
     /// An exception has left the innermost frame that is still on the machine's stack.

@@ -25,6 +25,7 @@ mod sys;
 mod thread;
 mod unwind;
 mod variables;
+mod vfork;
 mod walk;
 mod watches;
 #[path = "../src/native/wire/mod.rs"]

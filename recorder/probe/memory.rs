@@ -5,6 +5,10 @@
 
 use core::arch::global_asm;
 
+use crate::wire::plan::SMALL_BYTES;
+
+pub type Small = [u64; SMALL_BYTES / 8];
+
 global_asm!(
     ".macro routine name",
     ".globl \\name",
@@ -52,6 +56,11 @@ global_asm!(
     "    ret",
     ".p2align 4",
     "routine backstory_may_fault",
+    "routine backstory_word",
+    "    mov rdx, [rdi]",
+    "    mov eax, 1",
+    "    ret",
+    ".p2align 4",
     // Returns its destination, which is never 0. It also serves a `memmove` to a lower address.
     "routine memcpy",
     "routine backstory_copy",
@@ -148,9 +157,16 @@ global_asm!(
     ".purgem routine",
 );
 
+#[repr(C)]
+struct Loaded {
+    is_read: usize,
+    word: u64,
+}
+
 unsafe extern "C" {
     safe fn backstory_may_fault();
     safe fn backstory_faulted();
+    safe fn backstory_word(from: u64) -> Loaded;
     fn backstory_copy(to: *mut u8, from: u64, bytes: usize) -> usize;
     fn backstory_same(ours: *const u8, theirs: u64, bytes: usize) -> usize;
 }
@@ -176,9 +192,30 @@ pub fn read(address: u64, to: &mut [u8]) -> Option<()> {
 
 #[inline]
 pub fn word(address: u64) -> Option<u64> {
-    let mut bytes = [0; 8];
-    read(address, &mut bytes)?;
-    Some(u64::from_le_bytes(bytes))
+    let loaded = backstory_word(Some(address).filter(|address| is_plausible(*address))?);
+    (loaded.is_read != 0).then_some(loaded.word)
+}
+
+/// The first bytes of a variable, and zeros after them.
+#[inline]
+pub fn small(address: u64, size: usize, is_in_frame: bool) -> Option<Small> {
+    let mut bytes = Small::default();
+    if is_in_frame {
+        for (index, word) in bytes.iter_mut().enumerate().take(size.div_ceil(8)) {
+            // SAFETY: the variable is in the running frame, and its caller's lies above that.
+            let whole = unsafe { (address as *const u64).add(index).read_unaligned() };
+            *word = whole & u64::MAX >> (8 * 8_usize.saturating_sub(size - 8 * index));
+        }
+    } else {
+        read(address, &mut bytes_of_mut(&mut bytes)[..size.min(size_of::<Small>())])?;
+    }
+    Some(bytes)
+}
+
+/// Comparing arrays with `==` would call `memcmp`.
+#[inline]
+pub fn are_same(a: &Small, b: &Small) -> bool {
+    (a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]) == 0
 }
 
 #[inline]

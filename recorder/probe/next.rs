@@ -21,13 +21,16 @@ pub fn symbol(handle: *mut c_void, name: &CStr) -> usize {
 }
 
 pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
-    let errno = __errno_location();
     // SAFETY: every thread has its `errno`.
-    let before = unsafe { *errno };
+    let before = unsafe { *__errno_location() };
     let result = work();
-    // SAFETY: as above.
-    unsafe { *errno = before };
+    set_errno(before);
     result
+}
+
+pub fn set_errno(error: c_int) {
+    // SAFETY: every thread has its `errno`.
+    unsafe { *__errno_location() = error };
 }
 
 /// The definition of a function that the program would have used without the probe.

@@ -37,6 +37,8 @@ unsafe extern "C" {
     safe fn pthread_setspecific(key: u32, value: usize) -> c_int;
 }
 
+/// The holders of threads that have ended. A test runner starts thousands, and fresh pages are slow.
+static SPARE: [AtomicUsize; 16] = [const { AtomicUsize::new(0) }; 16];
 static END_KEY: AtomicU32 = AtomicU32::new(NO_KEY);
 
 pub fn prepare() {
@@ -74,13 +76,14 @@ pub fn with(work: impl FnOnce(&mut Thread) -> Option<()>) {
 fn begin() -> Option<&'static mut Holder> {
     let local = local::get();
     if local.thread.load(Relaxed) == 0 {
-        local.thread.store(sys::map_wiped_on_fork(size_of::<Holder>())?, Relaxed);
+        let spare = SPARE.iter().map(|spare| spare.swap(0, Acquire)).find(|spare| *spare != 0);
+        local.thread.store(spare.or_else(|| sys::map_wiped_on_fork(size_of::<Holder>()))?, Relaxed);
         // For its first 32 keys glibc only stores a word: it neither allocates nor touches `errno`.
         if END_KEY.load(Relaxed) < 32 {
             pthread_setspecific(END_KEY.load(Relaxed), 1);
         }
     }
-    // SAFETY: the memory is this thread's own, and zeros are an unused holder.
+    // SAFETY: the memory is this thread's own, and is zeros or a holder that `at_end` cleared.
     let holder = unsafe { &mut *(local.thread.load(Relaxed) as *mut Holder) };
     holder.state = GIVEN_UP;
     let ring = Ring::open(local.lineage.load(Relaxed))?;
@@ -92,17 +95,24 @@ fn begin() -> Option<&'static mut Holder> {
     Some(holder)
 }
 
-extern "C" fn at_end(_: usize) {
+pub extern "C" fn at_end(_: usize) {
     let local = local::get();
     local.exclusively(|| {
-        // SAFETY: the holder is this thread's own; it is forgotten before it is unmapped.
+        let address = local.thread.swap(0, Relaxed);
+        // SAFETY: the holder is this thread's own, and is forgotten before it is passed on or unmapped.
         unsafe {
-            let Some(holder) = (local.thread.swap(0, Relaxed) as *mut Holder).as_mut() else { return };
-            if holder.state != UNUSED && holder.state != GIVEN_UP {
-                holder.thread.assume_init_ref().ring.end();
+            let Some(holder) = (address as *mut Holder).as_mut() else { return };
+            if core::mem::replace(&mut holder.state, UNUSED) == RECORDING {
+                let thread = holder.thread.assume_init_mut();
+                thread.ring.end();
+                (thread.stack.depth, thread.printing.may_be_captured) = (0, false);
+                thread.watches.clear(0);
+                if SPARE.iter().any(|spare| spare.compare_exchange(0, address, Release, Relaxed).is_ok()) {
+                    return;
+                }
                 holder.thread.assume_init_drop();
             }
-            sys::unmap(holder as *mut Holder as usize, size_of::<Holder>());
+            sys::unmap(address, size_of::<Holder>());
         }
     });
 }

@@ -1,10 +1,11 @@
 //! Carries out a site's reads: sends each variable that differs from what its frame last sent.
 
 use crate::entry::Registers;
+use crate::memory::Small;
 use crate::plan::Plan;
 use crate::sys::Zeroable;
 use crate::thread::Thread;
-use crate::watches::{Small, Subject};
+use crate::watches::Subject;
 use crate::wire::events::{Absence, Tag};
 use crate::wire::plan::{Action, Location, Read, SMALL_BYTES, Site, base, read_flag};
 use crate::{heap, memory};
@@ -132,12 +133,11 @@ impl Thread {
             return Some(());
         }
         let size = read.size as usize;
-        let mut bytes = Small::default();
-        if memory::read(address, &mut memory::bytes_of_mut(&mut bytes)[..size.min(SMALL_BYTES)]).is_none() {
+        let Some(bytes) = memory::small(address, size, read.flags & read_flag::IN_FRAME != 0) else {
             return self.report_absence(plan, read, slot, Absence::Unreadable);
-        }
+        };
         let is_assigned = has(read_flag::FRESH) || seen.state == State::Unseen;
-        let has_same_bytes = seen.bytes == bytes;
+        let has_same_bytes = memory::are_same(&seen.bytes, &bytes);
         match seen.state {
             State::Taken if !is_assigned => return self.report_absence(plan, read, slot, Absence::Moved),
             State::Gone if !is_assigned && (has_same_bytes || !has(read_flag::MAY_DANGLE)) => return Some(()),
@@ -193,10 +193,9 @@ impl Thread {
 
     fn send_result(&mut self, plan: Plan, site: &Site, read: &Read, address: u64) -> Option<()> {
         let size = read.size as usize;
-        let mut bytes = Small::default();
-        if memory::read(address, &mut memory::bytes_of_mut(&mut bytes)[..size.min(SMALL_BYTES)]).is_none() {
+        let Some(bytes) = memory::small(address, size, read.flags & read_flag::IN_FRAME != 0) else {
             return Some(());
-        }
+        };
         let small = (size <= SMALL_BYTES).then_some(&bytes);
         if small.is_some() && read.flags & read_flag::PLAIN != 0 {
             return self.send_plain(plan, read, &bytes);

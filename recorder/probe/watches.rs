@@ -3,20 +3,19 @@
 //! Checking a watch only compares those regions. Frames share watches, so a large `self` that passes
 //! through many calls is walked and sent once per change, not once per call.
 
+use crate::memory::Small;
 use crate::plan::Plan;
 use crate::ring::Ring;
 use crate::sys::Growable;
 use crate::walk::Walk;
 use crate::wire::events::{MAX_PAYLOAD_WORDS, Tag, WATCHES};
-use crate::wire::plan::{SMALL_BYTES, op_flag};
+use crate::wire::plan::op_flag;
 use crate::wire::snapshot::{Content, HEADER_WORDS, Region};
 use crate::{heap, memory};
 
 /// How many words of events may pass before decoding can start afresh.
 const RESTART_WORDS: u64 = 1 << 19;
 const MAX_KEPT_WORDS: usize = 1 << 19;
-
-pub type Small = [u64; SMALL_BYTES / 8];
 
 /// A value to watch. A small one is known by its bytes, and a large one by its address.
 pub struct Subject {
@@ -107,9 +106,13 @@ impl Watches {
 
     #[cold]
     pub fn restart(&mut self, ring: &mut Ring) -> Option<()> {
-        (self.void_version, self.kept_words, self.restarted_at) = (self.last_version, 0, ring.head);
-        self.restarts += 1;
+        self.clear(ring.head);
         ring.send(Tag::Restart, 0, 0, [])
+    }
+
+    pub fn clear(&mut self, ring_head: u64) {
+        (self.void_version, self.kept_words, self.restarted_at) = (self.last_version, 0, ring_head);
+        self.restarts += 1;
     }
 
     #[inline]
@@ -123,8 +126,9 @@ impl Watches {
     pub fn refresh(&mut self, subject: &Subject, ring: &mut Ring) -> Option<(u32, u64)> {
         let slot = subject.slot();
         let watch = &self.table[slot];
-        let is_known =
-            watch.version > self.void_version && watch.kind == subject.kind() && watch.key == subject.key;
+        let is_known = watch.version > self.void_version
+            && watch.kind == subject.kind()
+            && memory::are_same(&watch.key, &subject.key);
         if !is_known || watch.has_holes || !is_current(self.snapshot(slot as u32)) {
             self.capture(subject, slot, is_known, ring)?;
         }

@@ -20,6 +20,7 @@ use nix::sys::socket::{
 };
 use nix::sys::time::TimeVal;
 
+use super::doctests::{Doctests, Example};
 use super::plan::legend::Legend;
 use super::plan::{self, Mode, Planned};
 use super::wire::control::{Question, SESSION_VARIABLE, role};
@@ -57,6 +58,7 @@ pub struct Started {
     pub program: PathBuf,
     pub arguments: Vec<String>,
     pub is_fork: bool,
+    pub example: Option<Example>,
     /// The number of the run's last step so far.
     pub step: u64,
 }
@@ -74,6 +76,7 @@ pub struct Control {
     process_count: u32,
     plans: HashMap<(u64, u64, i64, i64), Option<File>>,
     plan_count: usize,
+    doctests: Doctests,
 }
 
 pub struct Stopper(Arc<OwnedFd>);
@@ -118,7 +121,7 @@ impl Control {
             socket::socket(AddressFamily::Unix, SockType::SeqPacket, SockFlag::SOCK_CLOEXEC, None)?;
         socket::bind(listener.as_raw_fd(), &UnixAddr::new_abstract(name.as_bytes())?)?;
         socket::listen(&listener, Backlog::MAXCONN)?;
-        let (processes, process_count, plans, plan_count) = Default::default();
+        let (processes, process_count, plans, plan_count, doctests) = Default::default();
         Ok(Self {
             listener: Arc::new(listener),
             name,
@@ -131,6 +134,7 @@ impl Control {
             process_count,
             plans,
             plan_count,
+            doctests,
         })
     }
 
@@ -222,7 +226,7 @@ impl Control {
             _ => role::RECORDED,
         };
         let line = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        let arguments = line
+        let arguments: Vec<String> = line
             .split_inclusive(|byte| *byte == 0)
             .skip(1)
             .map(|word| String::from_utf8_lossy(word).trim_end_matches('\0').into())
@@ -235,10 +239,16 @@ impl Control {
             Some((*self.processes.get(&parent)?, thread_that_started(parent, child)))
         });
 
+        if name == "rustc" {
+            self.doctests.note_compiler(pid, &arguments);
+        }
+        let example = self.doctests.example_in(&program, pid, &self.settings.scope).filter(|_| !is_fork);
         let (number, step) = (self.process_count, self.status.memory.header().steps.0.load(super::Relaxed));
         self.process_count += 1;
         self.processes.insert(pid, number);
-        self.notices.send(Notice::Process(Started { pid, parent, program, arguments, is_fork, step })).ok();
+        self.notices
+            .send(Notice::Process(Started { pid, parent, program, arguments, is_fork, example, step }))
+            .ok();
         [number.into(), role]
     }
 
@@ -293,9 +303,10 @@ impl Control {
         let name = self.shown(&path);
         let is_own_program = self.is_own(&path)
             && std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == path);
-        let planning = std::panic::AssertUnwindSafe(|| {
-            plan::plan(&bytes, &path, &name, is_own_program, &self.settings, self.mode)
-        });
+        let line_shift = self.doctests.line_shift(&path);
+        let module =
+            plan::Module { bytes: &bytes, path: &path, name: &name, is_own: is_own_program, line_shift };
+        let planning = std::panic::AssertUnwindSafe(|| plan::plan(&module, &self.settings, self.mode));
         let fail = |cause: &str, hint: &str| {
             self.report(vec![Problem {
                 detail: format!("{name} ran unrecorded, because {cause}"),

@@ -6,6 +6,7 @@
 mod control;
 mod debug;
 mod decode;
+mod doctests;
 mod plan;
 mod preload;
 mod shared;

@@ -17,12 +17,16 @@ use crate::native::types::size_of;
 const DESUGARED: [&str; 8] =
     ["iter", "residual", "__awaitee", "_task_context", "left_val", "right_val", "kind", "args"];
 
+pub const DOCTEST_CRATE: &str = "rust_out";
+
 pub type Line = (FileIndex, u32);
 
 pub struct Function<'a> {
     pub die: Die<'a>,
     pub language: Language,
     pub rows: &'a [Row],
+    /// What to add to the lines in `rows`.
+    pub line_shift: i64,
     /// The recorded files by the unit's file numbers.
     pub files: &'a [Option<FileIndex>],
     /// The function itself, then the recorded functions that are inlined into it.
@@ -65,6 +69,8 @@ pub struct Reader<'r, 's> {
     pub scope: &'r Scope,
     pub sources: &'r Sources<'s>,
     pub files: &'r [Vec<Option<FileIndex>>],
+    /// For a doctest: what to add to its own lines.
+    pub line_shift: Option<i64>,
 }
 
 impl Reader<'_, '_> {
@@ -73,10 +79,19 @@ impl Reader<'_, '_> {
             (owner, AttributeValue::FileIndex(number)) => (owner, number),
             (owner, other) => (owner, other.udata_value()?),
         };
-        Some((
-            (*self.files[owner.unit as usize].get(number as usize)?)?,
-            die.number(line).unwrap_or(0) as u32,
-        ))
+        Some(((*self.files[owner.unit as usize].get(number as usize)?)?, self.line_number(die, line)))
+    }
+
+    fn shift(&self, die: Die<'_>) -> i64 {
+        let is_in_doctest =
+            |_: &i64| die.enclosing().first().and_then(|root| root.name()) == Some(DOCTEST_CRATE);
+        self.line_shift.filter(is_in_doctest).unwrap_or(0)
+    }
+
+    fn line_number(&self, die: Die<'_>, attribute: gimli::DwAt) -> u32 {
+        // Where a call is inlined, its line is the caller's.
+        let owner = if attribute == gimli::DW_AT_call_line { die.parent().unwrap_or(die) } else { die };
+        die.number(attribute).map_or(0, |line| line.saturating_add_signed(self.shift(owner)) as u32)
     }
 
     /// `None` if it is declared in a file that is not recorded.
@@ -110,6 +125,7 @@ impl Reader<'_, '_> {
             bodies: vec![self.body(die, language, declared?)?],
             blocks: vec![Block { parent: None, ranges: vec![code], body: 0, stands_for: None }],
             rows,
+            line_shift: self.shift(die),
             files,
             variables: Vec::new(),
             future: None,
@@ -129,6 +145,19 @@ fn future_type(poll: Die<'_>) -> Option<Die<'_>> {
     let pin = poll.children_tagged(gimli::DW_TAG_formal_parameter).next()?.type_die()?;
     let future = pin.children_tagged(gimli::DW_TAG_member).next()?.type_die()?.type_die()?;
     future.children_tagged(gimli::DW_TAG_variant_part).next().map(|_| future)
+}
+
+/// A closure that borrows a `str`, slice or trait object holds a wide pointer, but its variable is
+/// described as the first item behind that. This gives the pointer's type.
+fn wide_capture<'a>(closure: Die<'a>, name: &str) -> Option<Die<'a>> {
+    let receiver = closure.children_tagged(gimli::DW_TAG_formal_parameter).next()?.type_die()?;
+    let captures =
+        future_type(closure).and_then(|future| future.children_tagged(gimli::DW_TAG_structure_type).next());
+    let captures = captures.or_else(|| receiver.type_die()).unwrap_or(receiver);
+    let field = captures
+        .children()
+        .find(|field| field.name().and_then(|field| field.strip_prefix("_ref__")) == Some(name))?;
+    field.type_die().filter(|pointer| pointer.tag() == gimli::DW_TAG_structure_type)
 }
 
 struct Walk<'w, 'a> {
@@ -181,10 +210,10 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn variable(&mut self, die: Die<'a>, parent: Die<'a>, block: usize, position: usize) -> Option<()> {
-        let type_die = die.type_die()?;
+        let mut type_die = die.type_die()?;
         let (body, is_rust) = (self.function.blocks[block].body, self.function.language == Language::Rust);
-        let locations = location::of_variable(die, self.frame_base);
-        let line = die.number(gimli::DW_AT_decl_line).unwrap_or(0) as u32;
+        let mut locations = location::of_variable(die, self.frame_base);
+        let line = self.reader.line_number(die, gimli::DW_AT_decl_line);
         let owner = parent.name().unwrap_or_default();
         let is_closure = is_rust && owner.starts_with('{');
         let is_parameter = die.tag() == gimli::DW_TAG_formal_parameter;
@@ -237,6 +266,12 @@ impl<'a> Walk<'_, 'a> {
         } else {
             Role::Local
         };
+        if let Some(wide) = wide_capture(parent, &name).filter(|_| role == Role::Captured && is_rust) {
+            type_die = wide;
+            locations.entries.retain_mut(|(_, address)| {
+                address.hops.checked_sub(1).map(|hops| address.hops = hops).is_some()
+            });
+        }
         self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
         Some(())
     }

@@ -16,7 +16,7 @@ pub struct Catalogue {
     pub modules: Vec<Module>,
     files: HashMap<String, FileId>,
     functions: HashMap<Function, FunctionId>,
-    variables: HashMap<(Variable, usize), VariableId>,
+    variables: HashMap<(Variable, u16), VariableId>,
     locals: Vec<bool>,
     points: HashMap<Point, PointId>,
     paths: HashMap<(FunctionId, Vec<u32>), PathId>,
@@ -95,13 +95,7 @@ impl Catalogue {
             role: own.role,
             line: own.line,
         };
-        // Two locals of one name on one line stay two. An `async fn`'s copy of an argument does not.
-        let earlier = legend.variables[..index].iter().rev().take(own.slot.into());
-        let twins = earlier.filter(|other| {
-            own.role == Role::Local
-                && (other.body, other.line, &other.name) == (own.body, own.line, &own.name)
-        });
-        let id = *self.variables.entry((variable, twins.count())).or_insert_with_key(|(variable, _)| {
+        let id = *self.variables.entry((variable, own.twin)).or_insert_with_key(|(variable, _)| {
             self.locals.push(variable.role == Role::Local);
             writer.variable(variable.clone())
         });

@@ -7,6 +7,7 @@ use nix::sys::signal::Signal;
 
 use super::backlog::Leg;
 use crate::native::control::Started;
+use crate::native::doctests::{Example, place_in_name};
 use crate::runners::{Report, Verdict};
 
 #[derive(Default)]
@@ -46,6 +47,11 @@ fn describe(status: i32) -> String {
     }
 }
 
+/// What an example is called until rustdoc gives its full name.
+fn example_name(file: &str, line: u32) -> String {
+    format!("{file} - (line {line})")
+}
+
 impl Known {
     /// The program's name without the hash that cargo adds.
     fn suite(&self) -> String {
@@ -53,7 +59,7 @@ impl Known {
         let is_hash = |end: &str| end.len() == 16 && end.bytes().all(|byte| byte.is_ascii_hexdigit());
         match name.rsplit_once('-') {
             Some((start, end)) if is_hash(end) => start.into(),
-            _ if name == "rustdoc" => "doctests".into(),
+            _ if name == "rustdoc" || name == "rust_out" => "doctests".into(),
             _ => name.into_owned(),
         }
     }
@@ -74,6 +80,12 @@ impl Known {
 
     fn judge(&mut self, verdicts: Vec<Verdict>, writer: &mut RunWriter) {
         for Verdict { name, status, failure } in verdicts {
+            let awaited =
+                place_in_name(&name).and_then(|(file, line)| self.tests.remove(&example_name(file, line)));
+            if let Some(id) = awaited {
+                writer.test_mut(id).name.clone_from(&name);
+                self.tests.insert(name.clone(), id);
+            }
             let id = self.test(&name, writer);
             let test = writer.test_mut(id);
             (test.status, test.failure) = (status, failure);
@@ -136,6 +148,21 @@ impl Roster {
             })
         };
         let parent = self.leg_at(identity.ancestor, step).or_else(by_process);
+        let example = self
+            .processes
+            .get(identity.process as usize)?
+            .started
+            .example
+            .clone()
+            .filter(|_| self.is_main_thread(identity));
+        let runner = self.ancestors(identity.process).next();
+        let example = example.zip(runner).map(|(example, (runner, ..))| {
+            let name = match example {
+                Example::Named(name) => name,
+                Example::At { file, line } => example_name(&file, line),
+            };
+            self.processes[runner as usize].test(&name, writer)
+        });
         let parent_row =
             self.ancestors(identity.process).find_map(|(process, ..)| self.processes[process as usize].row);
         let Known { started, row, .. } = self.processes.get_mut(identity.process as usize)?;
@@ -161,10 +188,10 @@ impl Roster {
             }
             _ => identity.name.clone(),
         };
-        let test = parent.and_then(|parent| parent.test);
+        let test = example.or(parent.and_then(|parent| parent.test));
         let thread =
             writer.thread(Thread { process, name, test, parent: parent.map(|parent| parent.thread) });
-        let leg = Leg { thread, test, process: identity.process, is_main: false };
+        let leg = Leg { thread, test, process: identity.process, is_main: example.is_some() };
         self.serial_by_thread.insert((identity.process, identity.tid), identity.serial);
         self.legs.insert(identity.serial, vec![(0, leg)]);
         Some(leg)

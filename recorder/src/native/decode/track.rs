@@ -237,11 +237,11 @@ impl Track {
         let (kind, body, point, is_quiet) = (site.kind, site.body, site.point, site.is_quiet);
         let last = record.word(0).map_or(self.last, Step);
         let mut next = Step(
-            (last.0 + 1).checked_sub(if record.tag == Tag::Rejoin { 1 } else { site.ticks.into() })?.max(1),
+            (last.0 + 1).checked_sub(if record.tag == Tag::Rejoin { 2 } else { site.ticks.into() })?.max(1),
         );
         let has_forgets = !site.forgets.is_empty();
         match kind {
-            _ if record.tag == Tag::Rejoin => return self.rejoin(module, body, record.word(1)?, last, sink),
+            _ if record.tag == Tag::Rejoin => return self.rejoin(module, body, record.word(1)?, next, sink),
             SiteKind::Enter | SiteKind::Poll => {
                 let resumed = record.word(2).zip(record.word(3));
                 self.push(module, body, record.word(1)?, next, resumed, sink);
@@ -424,7 +424,7 @@ impl Track {
         let mut new = self.spare.pop().unwrap_or_else(Activation::blank);
         let found = &sink.catalogue.modules[usize::from(module)];
         let (described, function) = (&found.legend.bodies[body as usize], found.functions[body as usize]);
-        let (entry, is_test_body) = (described.entry, described.name.ends_with("::TestBody"));
+        let (entry, is_test_body) = (described.entry, described.is_test_body);
         new.hashes.clear();
         new.hashes.resize(described.slots.into(), [0; 2]);
         new.ran.clear();
@@ -523,12 +523,14 @@ impl Track {
             None => {
                 self.push(module, body, address, step, None, sink);
                 // What it holds now is not what it was called with.
-                let top = self.stack.last_mut()?;
-                top.enter_gap(step, self.thread, sink);
-                top.is_in_gap = self.gap.is_some();
+                let (top, resumed) = (self.stack.last_mut().filter(|_| self.gap.is_none()), Step(step.0 + 1));
+                if let Some(top) = top {
+                    top.add_row(resumed, Action::Resume, self.thread, sink);
+                    top.current = resumed;
+                }
             }
         }
-        self.last = step;
+        self.last = Step(step.0 + 1);
         Some(())
     }
 }

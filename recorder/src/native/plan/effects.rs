@@ -117,6 +117,7 @@ pub struct Tracer<'t> {
     pub image: &'t Image<'t>,
     pub code: &'t Code<'t>,
     pub unwinding: &'t Unwinding,
+    pub linkage_table: Range<u64>,
     pub prologue_end: usize,
     /// The variables in the frame. One whose address is taken can change unseen.
     pub variables: &'t [(Spot, u32)],
@@ -226,13 +227,7 @@ impl Pass<'_> {
             (Base::Cfa, None) if spot.offset >= 0 => {
                 Value::Address(Spot { base: Base::Passed(spot.offset), offset: 0 })
             }
-            (Base::Image, None)
-                if self
-                    .tracer
-                    .image
-                    .section(".got")
-                    .is_some_and(|table| table.contains(&(spot.offset as u64))) =>
-            {
+            (Base::Image, None) if self.tracer.linkage_table.contains(&(spot.offset as u64)) => {
                 match self.tracer.image.linked(spot.offset as u64) {
                     Some(Linked::Address(address) | Linked::Symbol(_, Some(address))) => in_image(address),
                     _ => Value::Unknown,

@@ -73,10 +73,8 @@ impl<'a> Planner<'a> {
         let prologue_end = slots::prologue_end(&function, code);
         let at = code.address(prologue_end);
         let variables = std::mem::take(&mut function.variables);
-        let mut slots: Vec<Slot> = variables
-            .into_iter()
-            .map(|variable| self.slot(variable, first_body, function.language))
-            .collect();
+        let mut slots: Vec<Slot> =
+            variables.into_iter().map(|variable| self.slot(variable, first_body, &function)).collect();
 
         let direct = slots.iter().filter_map(|slot| {
             Some((slot.stable_location().filter(|address| address.hops == 0)?, slot.size))
@@ -84,10 +82,17 @@ impl<'a> Planner<'a> {
         let in_frame: Vec<(Spot, u32)> = direct
             .filter_map(|(address, size)| Some((slots::stack_spot(address, unwinding, at)?, size)))
             .collect();
-        let effects = Tracer { image: self.image, code, unwinding, prologue_end, variables: &in_frame }
-            .trace(&mut self.factory);
+        let effects = Tracer {
+            image: self.image,
+            linkage_table: self.linkage_table.clone(),
+            code,
+            unwinding,
+            prologue_end,
+            variables: &in_frame,
+        }
+        .trace(&mut self.factory);
         for global in self.globals.written_by(&effects, code, self.image) {
-            slots.push(self.slot(global, first_body, function.language));
+            slots.push(self.slot(global, first_body, &function));
         }
         slots.truncate(u16::MAX.into());
         for (index, slot) in slots.iter_mut().enumerate() {
@@ -95,6 +100,10 @@ impl<'a> Planner<'a> {
             self.legend.variables[slot.variable as usize].slot = index as u16;
         }
 
+        tell_twins_apart(
+            &mut self.legend.variables[slots.first().map_or(0, |first| first.variable as usize)..]
+                [..slots.len()],
+        );
         let entry = slots::entry(&slots, code, unwinding, &effects, prologue_end);
         let state_spot = state.and_then(|(address, ..)| slots::spot_of(&address, unwinding, &effects, at));
         let graph = Builder {
@@ -102,6 +111,7 @@ impl<'a> Planner<'a> {
             sources: self.sources,
             code,
             effects: &effects,
+            slots: &slots,
             entry,
             state: state_spot,
         }
@@ -210,12 +220,18 @@ impl<'a> Planner<'a> {
         Ok((probes, entry))
     }
 
-    fn slot(&mut self, variable: Variable<'a>, first_body: u32, language: Language) -> Slot {
+    fn slot(&mut self, variable: Variable<'a>, first_body: u32, function: &Function<'a>) -> Slot {
+        let language = function.language;
         let Variable { name, role, line, type_die, locations, block, body } = variable;
         let (index, type_id) =
             self.variable(first_body + body as u32, name.clone(), role, line, type_die, language);
         let types = &self.loader.types;
+        let file = function.bodies[body].declared.0;
+        let is_let = language == Language::Rust
+            && role == Role::Local
+            && self.sources.line(file, line).is_some_and(|text| text.starts_with("let "));
         Slot {
+            let_at: is_let.then_some(Place { body, line: (file, line) }),
             variable: index,
             name,
             role,
@@ -248,7 +264,16 @@ impl<'a> Planner<'a> {
         } else {
             type_name(Some(type_die), language)
         };
-        self.legend.variables.push(legend::Variable { body, name, type_name, role, line, slot: 0, layout });
+        self.legend.variables.push(legend::Variable {
+            body,
+            name,
+            type_name,
+            role,
+            line,
+            slot: 0,
+            twin: 0,
+            layout,
+        });
         (self.legend.variables.len() as u32 - 1, type_id)
     }
 
@@ -290,6 +315,28 @@ impl<'a> Planner<'a> {
             (variable.layout, variable.type_name) = (layout, type_name);
         }
         Some((index, type_id))
+    }
+}
+
+/// Two locals of one name on one line are two variables, unless one is how a match guard sees the other.
+fn tell_twins_apart(variables: &mut [legend::Variable]) {
+    for index in 0..variables.len() {
+        let (earlier, [own, ..]) = variables.split_at_mut(index) else { continue };
+        let is_twin = |other: &&mut legend::Variable| {
+            (other.role, other.body, other.line, &other.name) == (Role::Local, own.body, own.line, &own.name)
+        };
+        let Some(twin) = earlier.iter_mut().rfind(is_twin) else { continue };
+        let is_view_of = |view: &legend::Variable, other: &legend::Variable| {
+            view.type_name.strip_prefix('&') == Some(&other.type_name)
+        };
+        if is_view_of(own, twin) {
+            own.type_name.clone_from(&twin.type_name);
+        } else if is_view_of(twin, own) {
+            twin.type_name.clone_from(&own.type_name);
+        } else {
+            own.twin = 1;
+        }
+        own.twin += twin.twin;
     }
 }
 
@@ -337,6 +384,7 @@ impl Points<'_> {
             let (name, declared, slots) = (body.name.clone(), body.declared, self.slots.len() as u16);
             let has_result = results[index].is_some();
             self.legend.bodies.push(legend::Body {
+                is_test_body: name.ends_with("::TestBody"),
                 name,
                 declared,
                 language: function.language,

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use backstory_store::model::Language;
+use backstory_store::model::{Language, Role};
 use foldhash::{HashMap, HashSet};
 use iced_x86::{Mnemonic, OpKind, Register};
 
 use super::code::{Callee, Code, Flow};
-use super::effects::{Effects, Spot};
+use super::effects::{Effects, Spot, Store};
+use super::slots::Slot;
 use crate::native::debug::functions::{Function, Line};
 use crate::native::debug::sources::{Sources, has_word, is_punctuation};
 
@@ -55,6 +56,7 @@ pub struct Builder<'b, 'a> {
     pub sources: &'b Sources<'b>,
     pub code: &'b Code<'b>,
     pub effects: &'b Effects,
+    pub slots: &'b [Slot],
     pub entry: usize,
     /// Where a future keeps its state.
     pub state: Option<Spot>,
@@ -77,6 +79,7 @@ impl Builder<'_, '_> {
         let mut graph = self.split();
         self.link(&mut graph);
         let back_edges = graph.sort();
+        self.unplace_hoisted_constants(&mut graph);
         self.silence_bookkeeping(&mut graph);
         for (latch, head) in back_edges {
             graph.stretches[head].is_loop_head |= self.is_written_loop(&graph, latch, head);
@@ -97,16 +100,20 @@ impl Builder<'_, '_> {
             }
         }
         let (mut rows, mut line) = (function.rows.iter().peekable(), None);
-        let place = |(index, block): (usize, usize)| {
-            while let Some(row) = rows.next_if(|row| row.address <= code.address(index)) {
-                line = (row.line != 0).then(|| {
-                    function.files.get(row.file as usize).copied().flatten().map(|file| (file, row.line))
-                });
-            }
-            let own_line = line?;
-            let line = function.blocks[block].stands_for.unwrap_or(own_line)?;
-            Some((Place { body: function.blocks[block].body, line }, block))
-        };
+        let place =
+            |(index, block): (usize, usize)| {
+                while let Some(row) = rows.next_if(|row| row.address <= code.address(index)) {
+                    line =
+                        (row.line != 0).then(|| {
+                            function.files.get(row.file as usize).copied().flatten().map(|file| {
+                                (file, row.line.saturating_add_signed(function.line_shift as i32))
+                            })
+                        });
+                }
+                let own_line = line?;
+                let line = function.blocks[block].stands_for.unwrap_or(own_line)?;
+                Some((Place { body: function.blocks[block].body, line }, block))
+            };
         blocks.into_iter().enumerate().map(place).collect()
     }
 
@@ -183,6 +190,36 @@ impl Builder<'_, '_> {
                     graph.stretches[index].to.push((target, way));
                 }
             }
+        }
+    }
+
+    /// rustc stores the value of every `let x = CONSTANT` as the function begins, under its own line.
+    fn unplace_hoisted_constants(&self, graph: &mut Graph) {
+        let is_to_local = |index: usize| {
+            let is_local = |store: Store| {
+                self.slots
+                    .iter()
+                    .any(|slot| slot.role == Role::Local && slot.overlap(store.to, store.bytes).is_some())
+            };
+            self.code.flows[index] == Flow::Next
+                && self.effects.of[index].store.map_or(!self.effects.of[index].is_wild, is_local)
+        };
+        let head = Place { body: 0, line: self.function.bodies[0].declared };
+        let is_placed = |index: &usize| graph.stretches[*index].place.is_some_and(|place| place != head);
+        let placed: Vec<usize> = graph.order.iter().copied().filter(is_placed).collect();
+        let leading = placed
+            .iter()
+            .take_while(|index| graph.stretches[**index].instructions.clone().all(is_to_local))
+            .count();
+        let mut earliest = u32::MAX;
+        for (position, index) in placed.into_iter().enumerate().take(leading + 1).rev() {
+            let stretch = &mut graph.stretches[index];
+            let line = stretch.place.filter(|place| place.body == 0).map_or(u32::MAX, |place| place.line.1);
+            let stores = stretch.instructions.clone().any(|index| self.effects.of[index].store.is_some());
+            if self.function.language == Language::Rust && position < leading && stores && line > earliest {
+                (stretch.place, stretch.block) = (None, None);
+            }
+            earliest = earliest.min(line);
         }
     }
 

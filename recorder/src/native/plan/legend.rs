@@ -29,6 +29,8 @@ pub struct Body {
     /// Those of its own file that can be steps.
     pub lines: Vec<u32>,
     pub has_result: bool,
+    /// It is what a C++ test runner calls for a test.
+    pub is_test_body: bool,
     /// For an inlined one: the body that calls it, and the point of the call.
     pub caller: Option<(u32, Option<u32>)>,
 }
@@ -40,6 +42,8 @@ pub struct Variable {
     pub role: Role,
     pub line: u32,
     pub slot: u16,
+    /// How many others of this name and line come before it.
+    pub twin: u16,
     pub layout: TypeId,
 }
 

@@ -19,6 +19,7 @@ mod sites;
 mod slots;
 mod survey;
 mod unwind;
+mod wrappers;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -72,8 +73,19 @@ pub fn obstacle(bytes: &[u8], name: &str) -> Option<Problem> {
     })
 }
 
-/// `is_own`: the file lies in the project or its build folder, so the user expects it to be recorded.
-pub fn plan(bytes: &[u8], path: &Path, name: &str, is_own: bool, settings: &Settings, mode: Mode) -> Planned {
+pub struct Module<'a> {
+    pub bytes: &'a [u8],
+    pub path: &'a Path,
+    /// For messages.
+    pub name: &'a str,
+    /// It lies in the project or its build folder, so the user expects it to be recorded.
+    pub is_own: bool,
+    /// For a doctest: what to add to its own lines.
+    pub line_shift: Option<i64>,
+}
+
+pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
+    let Module { bytes, path, name, is_own, line_shift } = *module;
     let Some(mut image) = Image::parse(bytes) else { return Planned::default() };
     let storage = Storage::new();
     let dwarf = match Dwarf::load(&image.elf, path, &storage) {
@@ -113,7 +125,8 @@ pub fn plan(bytes: &[u8], path: &Path, name: &str, is_own: bool, settings: &Sett
     image.read_symbols();
     let units = survey::units(&dwarf, wanted());
     let mut planner = Planner::new(&image, &settings.scope, &sources, settings.values, mode);
-    planner.add_units(&units, &Reader { scope: &settings.scope, sources: &sources, files: &files });
+    planner
+        .add_units(&units, &Reader { scope: &settings.scope, sources: &sources, files: &files, line_shift });
     let bytes = planner.finish(&dwarf);
     let Planner { mut legend, refused, excluded, handled, .. } = planner;
     if legend.sites.len().max(legend.variables.len()) >= Head::MAX_INDEX {

@@ -12,6 +12,7 @@ use super::globals::{Globals, address_of};
 use super::legend::{self, Legend};
 use super::survey::Unit;
 use super::unwind::{Tables, Unwinding};
+use super::wrappers::Wrappers;
 use super::{Mode, Refusal};
 use crate::Scope;
 use crate::native::debug::dwarf::{Die, Dwarf};
@@ -34,6 +35,7 @@ const MAX_TEST_WRAPPER_BYTES: u64 = 256;
 
 pub struct Planner<'a> {
     pub image: &'a Image<'a>,
+    pub linkage_table: std::ops::Range<u64>,
     pub scope: &'a Scope,
     pub sources: &'a Sources<'a>,
     pub loader: Loader<'a>,
@@ -52,6 +54,7 @@ pub struct Planner<'a> {
     tables: Tables<'a>,
     callees: Callees<'a>,
     emitter: Emitter,
+    wrappers: Wrappers,
     references: HashMap<(TypeId, u32, u8), TypeId>,
 }
 
@@ -84,6 +87,8 @@ impl<'a> Planner<'a> {
             tables,
             callees,
             emitter,
+            linkage_table: image.section(".got").unwrap_or_default(),
+            wrappers: Wrappers::default(),
             references,
         }
     }
@@ -121,6 +126,7 @@ impl<'a> Planner<'a> {
                 }
             }
         }
+        self.wrappers = Wrappers::find(units, reader);
         for unit in units {
             unit.functions.iter().for_each(|die| self.add_function(*die, unit, reader).unwrap_or(()));
         }
@@ -159,13 +165,14 @@ impl<'a> Planner<'a> {
         }
         let rows = &unit.rows[unit.rows.partition_point(|row| row.address < code.start)
             ..unit.rows.partition_point(|row| row.address < code.end)];
-        let function =
+        let mut function =
             reader.function(die, unit.language, code.clone(), rows, &reader.files[die.unit as usize])?;
         self.handled.insert(code.start);
-        let name = function.bodies[0].name.clone();
-        if is_compilers_own(&function) {
+        if !self.wrappers.unwrap(&mut function) {
             return None;
-        } else if reader.is_excluded(&function.bodies[0]) {
+        }
+        let name = function.bodies[0].name.clone();
+        if reader.is_excluded(&function.bodies[0]) {
             self.excluded.push(Unrecorded {
                 name,
                 package: None,
@@ -173,15 +180,16 @@ impl<'a> Planner<'a> {
             });
             return None;
         }
-        let planned = unit.refusal.map_or(Ok(()), Err).and_then(|()| {
-            let (code, unwinding) = self.decode(code.start)?;
-            if !code.calls(&Callee::TestMain) {
-                let (probes, entry) = match self.mode {
-                    Mode::Record => self.probes(function, &code, &unwinding)?,
-                    Mode::CountStatements => (statement_probes(&function, &code), 0),
-                };
-                self.emit(&code, unwinding, probes, entry);
-            }
+        let decoded = self.decode(code.start);
+        if decoded.as_ref().is_ok_and(|(code, _)| code.calls(&Callee::TestMain)) {
+            return None;
+        }
+        let planned = unit.refusal.map_or(decoded, Err).and_then(|(code, unwinding)| {
+            let (probes, entry) = match self.mode {
+                Mode::Record => self.probes(function, &code, &unwinding)?,
+                Mode::CountStatements => (statement_probes(&function, &code), 0),
+            };
+            self.emit(&code, unwinding, probes, entry);
             Ok(())
         });
         self.refused.extend(planned.err().map(|refusal| (name, refusal)));
@@ -374,22 +382,4 @@ fn statement_probes(function: &Function<'_>, code: &Code<'_>) -> Vec<Probe> {
     let mut starts: Vec<usize> = statements.filter_map(|row| code.index_at(row.address)).collect();
     starts.dedup();
     starts.into_iter().map(|start| bare_probe(SiteKind::Count, start)).collect()
-}
-
-/// Code that has a name and a line but that nobody wrote.
-fn is_compilers_own(function: &Function<'_>) -> bool {
-    let die = function.die;
-    if function.language != Language::Rust {
-        // A deleting destructor only calls the real one and frees.
-        let is_deleting = die.text(gimli::DW_AT_linkage_name).is_some_and(|symbol| symbol.ends_with("D0Ev"));
-        return is_deleting
-            || die.flag(gimli::DW_AT_artificial) && !function.bodies[0].name.ends_with("{closure}");
-    }
-    // Calling an `async fn` only packs its arguments. Its frame is that of the polls.
-    let future =
-        die.type_die().filter(|result| result.name().is_some_and(|name| name.starts_with("{async_fn_env#")));
-    future
-        .and_then(Die::parent)
-        .and_then(Die::name)
-        .is_some_and(|owner| Some(owner) == die.name().map(names::without_arguments))
 }

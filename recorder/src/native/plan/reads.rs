@@ -2,7 +2,7 @@
 
 use backstory_store::model::{Language, Role};
 
-use super::effects::{Base, Effects, RAX, RSP, Spot};
+use super::effects::{Base, Effects, RAX, RBP, RSP, Spot};
 use super::function::State;
 use super::legend::Legend;
 use super::result::Returned;
@@ -135,6 +135,12 @@ impl Reads<'_> {
             (!slot.traits.has_pointers && !slot.traits.is_spread, read_flag::PLAIN),
             (slot.traits.changes_behind || is_fresh, read_flag::DEEP),
             (is_fresh, read_flag::FRESH),
+            (
+                location.hops == 0
+                    && slot.spot.is_some_and(Spot::is_on_stack)
+                    && matches!(location.base, RSP | RBP),
+                read_flag::IN_FRAME,
+            ),
             (!site.assigned.has(index), read_flag::IF_SEEN),
             (outlives_borrow || hides_move, read_flag::MAY_DANGLE),
             (is_entry && is_rust && is_callers_memory, read_flag::TAKEN),

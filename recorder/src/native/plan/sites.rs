@@ -67,6 +67,8 @@ struct Chooser<'c> {
     lifetimes: &'c Lifetimes,
     everything: Bits,
     lines: Vec<Option<Purpose>>,
+    /// The variables whose `let` has no code of its own, each with its line.
+    constants: Vec<(Place, usize)>,
     looks_first: Vec<bool>,
     looks_last: Vec<bool>,
 }
@@ -74,11 +76,18 @@ struct Chooser<'c> {
 pub fn choose(graph: &Graph, lifetimes: &Lifetimes, slots: &[Slot], code: &Code<'_>) -> Vec<Chosen> {
     let none = vec![false; graph.stretches.len()];
     let everything: Bits = (0..slots.len()).collect();
+    let has_code =
+        |place: &Place| graph.order.iter().any(|index| graph.stretches[*index].place == Some(*place));
+    let mut constants: Vec<(Place, usize)> = (0..slots.len())
+        .filter_map(|slot| Some((slots[slot].let_at.filter(|place| !has_code(place))?, slot)))
+        .collect();
+    constants.sort_by_key(|(place, _)| place.line.1);
     let mut chooser = Chooser {
         graph,
         lifetimes,
         everything,
         lines: line_sites(graph),
+        constants,
         looks_first: none.clone(),
         looks_last: none,
     };
@@ -210,6 +219,19 @@ impl Chooser<'_> {
         let (before, scope, deeds) =
             (&lifetimes.before[index], &lifetimes.scope[index], &lifetimes.deeds[index]);
         let mut pending = pending.clone();
+        let arriving = self
+            .constants
+            .iter()
+            .filter(|(_, slot)| scope.has(*slot) && !before.scope.has(*slot) && before.assigned.has(*slot));
+        if let Some(Purpose::Line { is_loop: false, .. }) = self.lines[index] {
+            // Each gets a step on its own line, so that its value does not seem to come from another.
+            let mut unseen: Bits = arriving.clone().map(|(_, slot)| *slot).collect();
+            for (place, slot) in arriving {
+                let purpose = Purpose::Line { place: *place, is_loop: false, is_quiet: false };
+                found(self.site(purpose, before, &(scope - &unseen), &mut pending), false);
+                unseen = unseen - &Bits::from_iter([*slot]);
+            }
+        }
         let look = (self.looks_first[index] && !stretch.is_exit).then_some(Purpose::Look);
         for purpose in self.lines[index].or(look).into_iter().chain(stretch.is_exit.then_some(Purpose::Exit))
         {

@@ -4,7 +4,7 @@ use backstory_store::model::Role;
 
 use super::code::{Callee, Code, Flow};
 use super::effects::{ARGUMENT_REGISTERS, Base, Effects, RBP, RSP, Spot, frame_register};
-use super::graph::epilogue_start;
+use super::graph::{Place, epilogue_start};
 use super::unwind::Unwinding;
 use crate::native::debug::functions::Function;
 use crate::native::debug::location::{Address, Locations, Origin};
@@ -16,6 +16,8 @@ pub struct Slot {
     pub name: String,
     pub role: Role,
     pub block: usize,
+    /// The line of a Rust local's `let`.
+    pub let_at: Option<Place>,
     pub locations: Locations,
     pub type_id: TypeId,
     pub size: u32,

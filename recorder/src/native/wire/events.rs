@@ -84,7 +84,8 @@ codes! {
         /// Index: how many frames left the top of the stack without ending: after a `longjmp`, or
         /// for another stack.
         Park,
-        /// Index: a site in a frame that is not on the stack. Payload: a step, the frame's address.
+        /// Index: a site in a frame that is not on the stack. Payload: the second of two steps,
+        /// and the frame's address.
         Rejoin,
         /// Index: the watch that holds what was thrown, or `NO_WATCH`. Payload: the length of a
         /// type's name, that of a message, and their bytes.

@@ -241,6 +241,8 @@ pub mod read_flag {
     pub const TAKEN: u8 = 32;
     /// On a `Piece`: only the lowest bit of the register is defined.
     pub const ONE_BIT: u8 = 64;
+    /// It lies in the frame, so reading it cannot fault.
+    pub const IN_FRAME: u8 = 128;
 }
 
 pub mod op_flag {
