@@ -4,6 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use crate::entry::Registers;
 use crate::plan::Plan;
+use crate::spawns::{self, Spawner};
 use crate::sys::{Growable, Zeroable};
 use crate::thread::Thread;
 use crate::variables::{Seen, locate};
@@ -20,6 +21,10 @@ pub struct Frame {
     address: u64,
     function: u64,
     return_address: u64,
+    /// Its id in the recording, once that is known.
+    id: u64,
+    /// The plan and index of its last line's site.
+    line: u64,
     /// Its variables in `Stack::variables`.
     pub first_slot: u32,
     pub end_slot: u32,
@@ -43,6 +48,11 @@ impl Stack {
     }
 
     #[inline]
+    fn top(&mut self) -> &mut Frame {
+        &mut self.frames[self.depth - 1]
+    }
+
+    #[inline]
     fn push(&mut self, address: u64, function: u64, slots: u16) -> Option<()> {
         let first_slot = self.frames().last().map_or(0, |caller| caller.end_slot);
         let end_slot = first_slot + u32::from(slots);
@@ -50,8 +60,16 @@ impl Stack {
         self.variables.reserve(end_slot as usize)?;
         self.variables[first_slot as usize..end_slot as usize].iter_mut().for_each(Seen::forget);
         let return_address = memory::word(address - 8)?;
-        self.frames[self.depth] =
-            Frame { address, function, return_address, first_slot, end_slot, stated_in: u32::MAX };
+        self.frames[self.depth] = Frame {
+            address,
+            function,
+            return_address,
+            id: 0,
+            line: 0,
+            first_slot,
+            end_slot,
+            stated_in: u32::MAX,
+        };
         self.depth += 1;
         Some(())
     }
@@ -74,7 +92,9 @@ impl Thread {
                     return self.begin_poll(plan, site, registers, address, function);
                 }
                 self.observe_frame(plan, site, registers)?;
-                self.ring.send(Tag::Site, plan.id(), site.index, [self.ring.tick(site.ticks), address])
+                let step = self.ring.tick(site.ticks);
+                self.stack.top().id = step + 1 - u64::from(site.ticks);
+                self.ring.send(Tag::Site, plan.id(), site.index, [step, address])
             }
             _ => {
                 let is_this = |frame: &Frame| frame.address == address && frame.function == function;
@@ -87,6 +107,7 @@ impl Thread {
                     SiteKind::Look if self.ring.head == written && site.forgets == 0 => Some(()),
                     SiteKind::Look => self.ring.send(Tag::Site, plan.id(), site.index, []),
                     SiteKind::Line => {
+                        self.stack.top().line = u64::from(plan.id()) << 32 | u64::from(site.index);
                         self.ring.send(Tag::Site, plan.id(), site.index, [self.ring.tick(site.ticks)])
                     }
                     _ => self.exit(plan, site, registers, function),
@@ -98,7 +119,7 @@ impl Thread {
     #[inline]
     fn observe_frame(&mut self, plan: Plan, site: &'static Site, registers: &Registers) -> Option<()> {
         let restart = self.watches.restarts;
-        let frame = &mut self.stack.frames[self.stack.depth - 1];
+        let frame = self.stack.top();
         let restate = core::mem::replace(&mut frame.stated_in, restart) != restart;
         let first_slot = frame.first_slot as usize;
         let reads = plan.reads(site, if restate { site.all_reads } else { site.changed_reads });
@@ -119,11 +140,21 @@ impl Thread {
     ) -> Option<()> {
         let (future, state) = future_state(plan, site, registers)?;
         let earlier = if state == 0 { None } else { futures::resume(future, function) };
+        let spawner = match self.stack.depth {
+            1 if state == 0 => spawns::spawner_of(future),
+            1 => futures::spawner(future, function),
+            _ => None,
+        };
+        if let Some([thread, frame, line]) = spawner {
+            self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
+        }
         if state == 0 {
             self.observe_frame(plan, site, registers)?;
         }
         let step = self.ring.tick(site.ticks);
-        let (frame, polls) = earlier.unwrap_or_else(|| futures::begin(future, function, step));
+        let (frame, polls) = earlier
+            .unwrap_or_else(|| futures::begin(future, function, step + 1 - u64::from(site.ticks), spawner));
+        self.stack.top().id = frame;
         self.ring.send(Tag::Site, plan.id(), site.index, [step, address, frame, polls])
     }
 
@@ -175,6 +206,11 @@ impl Thread {
         }
         self.stack.push(address, function, site.slots)?;
         self.ring.send(Tag::Rejoin, plan.id(), site.index, [self.ring.tick(2), address])
+    }
+
+    pub fn as_spawner(&self) -> Option<Spawner> {
+        let top = self.stack.frames().last().filter(|top| top.id != 0)?;
+        Some([u64::from(self.ring.serial()) | (self.stack.depth as u64) << 32, top.id, top.line])
     }
 
     /// An exception has left the innermost frame that is still on the machine's stack.

@@ -4,6 +4,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU64, AtomicUsize};
 
+use crate::spawns::Spawner;
 use crate::sys;
 
 const ENTRIES: usize = 1 << 21;
@@ -14,6 +15,7 @@ struct Entry {
     key: AtomicU64,
     frame: AtomicU64,
     polls: AtomicU64,
+    spawner: [AtomicU64; 3],
 }
 
 static TABLE: AtomicUsize = AtomicUsize::new(0);
@@ -42,7 +44,7 @@ fn find(future: u64, function: u64) -> Option<&'static Entry> {
 }
 
 /// Gives the frame and the number of polls before this one.
-pub fn begin(future: u64, function: u64, frame: u64) -> (u64, u64) {
+pub fn begin(future: u64, function: u64, frame: u64, spawner: Option<Spawner>) -> (u64, u64) {
     let (key, near) = (key(future, function), neighbourhood(future, function));
     let take = |entry: &&Entry, from: u64| entry.key.compare_exchange(from, key, Relaxed, Relaxed).is_ok();
     // Cancelled futures leave their entries behind, so when there is no room the oldest goes.
@@ -53,6 +55,11 @@ pub fn begin(future: u64, function: u64, frame: u64) -> (u64, u64) {
     if let Some(entry) = entry {
         entry.frame.store(frame, Relaxed);
         entry.polls.store(1, Relaxed);
+        entry
+            .spawner
+            .iter()
+            .zip(spawner.unwrap_or_default())
+            .for_each(|(kept, word)| kept.store(word, Relaxed));
     }
     (frame, 0)
 }
@@ -60,6 +67,11 @@ pub fn begin(future: u64, function: u64, frame: u64) -> (u64, u64) {
 pub fn resume(future: u64, function: u64) -> Option<(u64, u64)> {
     let entry = find(future, function)?;
     Some((entry.frame.load(Relaxed), entry.polls.fetch_add(1, Relaxed)))
+}
+
+pub fn spawner(future: u64, function: u64) -> Option<Spawner> {
+    Some(find(future, function)?.spawner.each_ref().map(|word| word.load(Relaxed)))
+        .filter(|[thread, ..]| *thread != 0)
 }
 
 pub fn end(future: u64, function: u64) {

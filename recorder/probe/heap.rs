@@ -8,7 +8,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::next::{self, interpose};
-use crate::sys;
+use crate::{spawns, sys};
 
 const GRAIN: usize = 16;
 const AREA_BITS: usize = 28;
@@ -92,6 +92,7 @@ fn taken(block: usize) -> usize {
         update(block, grains.min(if is_mapping { MAX_MAPPED_GRAINS } else { MAX_GRAINS }), false, |mark| {
             mark & !FREE
         });
+        spawns::note_allocation(block as u64, (grains * GRAIN - 8) as u64);
     }
     block
 }

@@ -21,6 +21,7 @@ mod output;
 mod plan;
 mod ring;
 mod signals;
+mod spawns;
 mod sys;
 mod thread;
 mod unwind;

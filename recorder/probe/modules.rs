@@ -8,7 +8,7 @@ use crate::plan::Plan;
 use crate::sys::{self, Fd, PAGE, READ_EXECUTE, READ_WRITE};
 use crate::wire::control::{Question, role};
 use crate::wire::plan::{Header, Patch};
-use crate::{entry, heap, link, memory, next, output, signals, thread, unwind};
+use crate::{entry, heap, link, memory, next, output, signals, spawns, thread, unwind};
 
 /// The start of glibc's `dl_phdr_info`.
 #[repr(C)]
@@ -185,6 +185,9 @@ fn switch_on(plan: Plan) {
     }
     if plan.uses_stdio != 0 {
         output::watch_stdio();
+    }
+    if plan.has_futures != 0 {
+        spawns::start_logging();
     }
     register_unwind_tables(plan);
 

@@ -1,5 +1,6 @@
 //! What the debug information says of one function: its scopes, variables and inlined calls.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use backstory_store::model::{Language, Role};
@@ -133,8 +134,7 @@ impl Reader<'_, '_> {
         if language == Language::Rust && die.name()?.starts_with("{async_") {
             function.future = future_type(die);
         }
-        let mut walk =
-            Walk { reader: self, frame_base: location::frame_base(die), function, desugared_next: None };
+        let mut walk = Walk { reader: self, frame_base: location::frame_base(die), function };
         walk.children(die, 0);
         Some(walk.function)
     }
@@ -164,8 +164,6 @@ struct Walk<'w, 'a> {
     reader: &'w Reader<'w, 'w>,
     frame_base: Option<Address>,
     function: Function<'a>,
-    /// `?` and `.await` each make a second binding with an everyday name: it and its line.
-    desugared_next: Option<(&'static str, u32)>,
 }
 
 impl<'a> Walk<'_, 'a> {
@@ -255,7 +253,7 @@ impl<'a> Walk<'_, 'a> {
             Role::Argument
         } else if is_static
             || die.flag(gimli::DW_AT_declaration)
-            || is_rust && self.is_desugared(die, &name, line)
+            || is_rust && self.is_desugared(die, &name, line, block)
         {
             return None;
         } else if die.flag(gimli::DW_AT_artificial) {
@@ -272,16 +270,15 @@ impl<'a> Walk<'_, 'a> {
                 address.hops.checked_sub(1).map(|hops| address.hops = hops).is_some()
             });
         }
+        // rustc spells the capture of `self.text` as `self__text`.
+        let is_field = is_rust && role == Role::Captured && !name.starts_with('_');
+        let name = if is_field { name.replace("__", ".") } else { name };
         self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
         Some(())
     }
 
     /// A binding is the user's if its line shows it.
-    fn is_desugared(&mut self, die: Die<'_>, name: &str, line: u32) -> bool {
-        if self.desugared_next.is_some_and(|next| next == (name, line)) {
-            self.desugared_next = None;
-            return true;
-        }
+    fn is_desugared(&self, die: Die<'_>, name: &str, line: u32, block: usize) -> bool {
         let Some((file, _)) = self.reader.declared(die) else { return true };
         let is_hidden = match self.reader.sources.line(file, line) {
             None => DESUGARED.contains(&name),
@@ -292,11 +289,29 @@ impl<'a> Walk<'_, 'a> {
             }
             Some(text) => !has_word(text, name),
         };
-        match name {
-            "residual" if is_hidden => self.desugared_next = Some(("val", line)),
-            "__awaitee" => self.desugared_next = Some(("result", line)),
-            _ => {}
-        }
-        is_hidden
+        // `?` and `.await` bind everyday names too, but only for a part of their own line.
+        let beside = |sign: &str| {
+            let nearby = die.parent().and_then(Die::parent).into_iter().flat_map(Die::descendants);
+            nearby.into_iter().any(|other| {
+                other.name() == Some(sign) && self.reader.line_number(other, gimli::DW_AT_decl_line) == line
+            })
+        };
+        let is_sugar = name == "val" && beside("residual") || name == "result" && beside("__awaitee");
+        is_hidden || is_sugar && self.lines_in(block).len() <= 1
+    }
+
+    fn lines_in(&self, block: usize) -> BTreeSet<u32> {
+        let rows = self.function.rows;
+        let within = |range: &Range<u64>| {
+            let first = rows.partition_point(|row| row.address <= range.start).saturating_sub(1);
+            &rows[first..rows.partition_point(|row| row.address < range.end).max(first)]
+        };
+        self.function.blocks[block]
+            .ranges
+            .iter()
+            .flat_map(within)
+            .map(|row| row.line)
+            .filter(|line| *line != 0)
+            .collect()
     }
 }

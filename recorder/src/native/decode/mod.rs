@@ -49,6 +49,13 @@ struct Stream {
     running: Option<String>,
 }
 
+/// What a thread does from some record on.
+enum Turn {
+    None,
+    Test(Option<String>),
+    Leg(Leg),
+}
+
 struct Decoder<'a> {
     memory: &'a Memory,
     inbox: &'a Receiver<Notice>,
@@ -227,7 +234,7 @@ impl Decoder<'_> {
                     else {
                         continue;
                     };
-                    Some(Some(legend.tests[site.point as usize].clone()))
+                    Turn::Test(Some(legend.tests[site.point as usize].clone()))
                 }
                 Tag::Printed
                     if record.head.index() == Channel::Stdout as u32
@@ -241,9 +248,16 @@ impl Decoder<'_> {
                         continue;
                     }
                     (*running, last_step) = (report.running().map(String::from), record.word(0)?);
-                    Some(running.clone())
+                    Turn::Test(running.clone())
                 }
-                Tag::Restart => None,
+                Tag::Spawned => {
+                    let (serial, step) = (record.word(0)? as u32, record.word(1)?);
+                    match self.roster.lend(identity, *leg, serial, step, &mut self.sink.nodes.writer) {
+                        Some(lent) => Turn::Leg(lent),
+                        None => continue,
+                    }
+                }
+                Tag::Restart => Turn::None,
                 _ => continue,
             };
             // The runner's line that announces a test is not that test's output.
@@ -263,16 +277,14 @@ impl Decoder<'_> {
                 );
             }
             (start, steps, is_restart) = (end, 0, record.tag == Tag::Restart);
-            if let Some(test) = turn {
-                *leg = self.roster.turn_to(
-                    identity,
-                    *leg,
-                    test.as_deref(),
-                    !*has_stepped,
-                    last_step,
-                    &mut self.sink.nodes.writer,
-                );
-            }
+            let writer = &mut self.sink.nodes.writer;
+            *leg = match turn {
+                Turn::None => *leg,
+                Turn::Test(test) => {
+                    self.roster.turn_to(identity, *leg, test.as_deref(), !*has_stepped, last_step, writer)
+                }
+                Turn::Leg(lent) => lent,
+            };
         }
         backlog.accept(&bytes[start..], *leg, steps, is_restart, &mut self.limits, &mut self.sink);
         Some(())

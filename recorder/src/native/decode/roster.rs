@@ -223,6 +223,30 @@ impl Roster {
         leg
     }
 
+    /// An executor's thread polls a task that was spawned on another thread in this frame. If that was
+    /// for another test, this gives the leg to go on in.
+    pub fn lend(
+        &mut self,
+        identity: &Identity,
+        from: Leg,
+        spawner: u32,
+        frame: u64,
+        writer: &mut RunWriter,
+    ) -> Option<Leg> {
+        let test = self.leg_at(spawner, frame)?.test.filter(|test| Some(*test) != from.test && !from.is_main);
+        let legs = self.legs.get_mut(&identity.serial).filter(|_| test.is_some())?;
+        let leg =
+            legs.iter().rev().take(64).map(|(_, leg)| *leg).find(|leg| leg.test == test).unwrap_or_else(
+                || {
+                    let thread =
+                        writer.thread(Thread { test, ..writer.threads()[from.thread.0 as usize].clone() });
+                    Leg { thread, test, ..from }
+                },
+            );
+        legs.push((frame, leg));
+        Some(leg)
+    }
+
     /// Takes what a process's main thread wrote to standard output.
     pub fn hear(&mut self, process: u32, text: &[u8], writer: &mut RunWriter) -> &Report {
         let known = &mut self.processes[process as usize];

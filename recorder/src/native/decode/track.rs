@@ -45,6 +45,8 @@ pub struct Track {
     ran: Vec<Vec<bool>>,
     newly_ran: Vec<(u16, u32)>,
     output_bytes: usize,
+    /// The caller, its line and the depth of the task that is about to be polled.
+    spawner: Option<(FrameId, u32, u32)>,
 }
 
 impl Track {
@@ -64,6 +66,7 @@ impl Track {
             ran,
             newly_ran,
             output_bytes,
+            spawner: None,
         }
     }
 
@@ -73,6 +76,7 @@ impl Track {
             match record.tag {
                 Tag::Site | Tag::Park | Tag::Rejoin | Tag::Unwound => self.follow(&record, sink),
                 Tag::Printed => self.printed(&record, sink),
+                Tag::Spawned => self.note_spawner(&record, sink),
                 _ => {
                     sink.nodes.seen = self.stack.last().map_or(self.last, |top| top.current).max(Step(1));
                     self.observed.take(&record, sink)
@@ -206,6 +210,17 @@ impl Track {
             stream: stream.into(),
             text,
         });
+        Some(())
+    }
+
+    fn note_spawner(&mut self, record: &Record<'_>, sink: &Sink) -> Option<()> {
+        let legend = &sink.catalogue.modules.get(usize::from(record.head.plan()))?.legend;
+        let site = legend.sites.get(record.head.index() as usize).filter(|site| site.kind == SiteKind::Line);
+        // The frame is the outermost one, so a line in inlined code counts as that of its call.
+        let outward = |point: &u32| legend.bodies[legend.points[*point as usize].body as usize].caller?.1;
+        let point = std::iter::successors(site.map(|site| site.point), outward).last();
+        let line = point.map_or(0, |point| legend.points[point as usize].line.1);
+        self.spawner = Some((FrameId(record.word(1)?), line, (record.word(0)? >> 32) as u32));
         Some(())
     }
 
@@ -433,6 +448,7 @@ impl Track {
             (module, body, address, resumed.map(|(_, polls)| polls), None);
         (new.current, new.visit, new.line, new.quiet, new.is_in_gap) = (step, None, 0, None, false);
         let caller = self.stack.last().map(|caller| (caller.frame.id, caller.line, caller.frame.depth + 1));
+        let caller = caller.or(self.spawner.take());
         let frame = &mut new.frame;
         (frame.id, frame.function, frame.thread, frame.end, frame.outcome, frame.value) =
             (FrameId(step.0), function, self.thread, step, OutcomeKind::Unfinished, None);

@@ -73,6 +73,8 @@ pub struct Store {
 #[derive(Clone, Default)]
 pub struct Effect {
     pub store: Option<Store>,
+    /// What it copies into a register, and how many bytes.
+    pub load: Option<(Spot, u32)>,
     /// It writes memory outside the frame, or who knows where.
     pub is_wild: bool,
     /// An address that it computes, or the one that `test` reads.
@@ -313,6 +315,9 @@ impl Pass<'_> {
                 | Mnemonic::Vmovups
                 | Mnemonic::Vmovaps
         );
+        if let (Value::Address(spot), true) = (operand, is_move && instruction.op1_kind() == OpKind::Memory) {
+            self.effects.of[index].load = Some((spot, instruction.memory_size().size() as u32));
+        }
         let destination = self.value_of(instruction.op0_register(), instruction, registers);
         let result = match instruction.mnemonic() {
             _ if is_move => self.source(instruction, registers),

@@ -227,11 +227,15 @@ impl<'a> Planner<'a> {
             self.variable(first_body + body as u32, name.clone(), role, line, type_die, language);
         let types = &self.loader.types;
         let file = function.bodies[body].declared.0;
-        let is_let = language == Language::Rust
-            && role == Role::Local
-            && self.sources.line(file, line).is_some_and(|text| text.starts_with("let "));
+        let text = self
+            .sources
+            .line(file, line)
+            .filter(|text| language == Language::Rust && role == Role::Local && text.starts_with("let "));
         Slot {
-            let_at: is_let.then_some(Place { body, line: (file, line) }),
+            let_at: text.map(|_| Place { body, line: (file, line) }),
+            is_declared_bare: text
+                .and_then(|text| text.split("//").next())
+                .is_some_and(|code| code.trim_end().ends_with(';') && !code.contains('=')),
             variable: index,
             name,
             role,

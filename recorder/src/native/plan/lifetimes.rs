@@ -8,8 +8,8 @@ use iced_x86::Mnemonic;
 
 use super::bits::Bits;
 use super::code::{Callee, Code, Flow};
-use super::effects::{Effects, Spot};
-use super::graph::{Graph, Way};
+use super::effects::{Effect, Effects, Spot, Store};
+use super::graph::{Graph, Place, Stretch, Way};
 use super::slots::Slot;
 use crate::native::debug::functions::Function;
 use crate::native::debug::names::without_arguments;
@@ -36,6 +36,8 @@ pub struct Deeds {
     moves: Bits,
     /// It may write or free memory outside the frame.
     is_wild: bool,
+    /// Their address is taken.
+    mentions: Bits,
     /// By owned part.
     uses: Bits,
     renews: Bits,
@@ -93,17 +95,16 @@ impl Subject<'_, '_> {
         let scope = self.scopes(&declared, &assigned);
         let dead = self.dead(&deeds, &scope);
 
+        // A call that is only lent a variable has a landing pad that drops it.
+        let dead_after = |index: usize| {
+            let next = self.graph.stretches[index].to.iter().map(|(to, _)| dead[*to].clone());
+            next.reduce(|all, next| all & &next).unwrap_or_default()
+        };
         // A variable that will never be dropped has been moved, or is about to be. Its value stays
         // good until something runs that could write to it.
         let leave = |index: usize, spoiled: &Bits, way: Way| {
             let deeds = &deeds[index];
-            let dead_after = self.graph.stretches[index]
-                .to
-                .iter()
-                .filter(|(_, other)| *other == way)
-                .map(|(to, _)| dead[*to].clone());
-            let dead_after =
-                dead_after.reduce(|all, next| all & &next).filter(|_| deeds.is_wild).unwrap_or_default();
+            let dead_after = if deeds.is_wild { dead_after(index) } else { Bits::default() };
             let first_lent =
                 if way == Way::Unwind { Bits::default() } else { &deeds.lends - &assigned[index] };
             (spoiled | &dead_after) - &deeds.stores - &first_lent
@@ -124,16 +125,10 @@ impl Subject<'_, '_> {
                 assigned: assigned[index].clone(),
                 moved,
             });
-            let dead_after = stretch
-                .to
-                .iter()
-                .map(|(to, _)| dead[*to].clone())
-                .reduce(|all, next| all & &next)
-                .unwrap_or_default();
             after.push(Standing {
                 scope: scope[index].clone(),
                 assigned: &assigned[index] | &deeds[index].stores | &deeds[index].lends,
-                moved: leave(index, &spoiled[index], Way::Normal) & &dead_after
+                moved: leave(index, &spoiled[index], Way::Normal) & &dead_after(index)
                     | &take(index, &taken[index], Way::Normal),
             });
         }
@@ -207,11 +202,15 @@ impl Subject<'_, '_> {
         let changing_behind = self.all(|slot| slot.traits.changes_behind);
         let volatile = &exposed | &changing_behind;
 
-        let of_stretch = |stretch: &super::graph::Stretch| {
+        let dropped_in_parts = self.dropped_in_parts();
+        let of_stretch = |stretch: &Stretch| {
             let mut deeds = Deeds { is_wild: stretch.is_call, ..Deeds::default() };
             for index in stretch.instructions.clone() {
                 let effect = &self.effects.of[index];
                 deeds.is_wild |= effect.is_wild;
+                deeds.mentions =
+                    effect.mentions.iter().fold(deeds.mentions, |all, spot| all | &self.at(*spot, 1));
+                self.note_reading(&mut deeds, effect);
                 if let Some(store) = effect.store {
                     let written = self.at(store.to, store.bytes);
                     if !(&written & &exposed).is_empty() {
@@ -221,28 +220,12 @@ impl Subject<'_, '_> {
                         | &(0..self.slots.len())
                             .filter(|slot| drop_flags[*slot].contains(&store.to))
                             .collect();
-                    for (part_index, (variable, part)) in
-                        self.parts().enumerate().filter(|(_, (variable, _))| written.has(*variable))
-                    {
-                        let key = i64::from(part.key_at)
-                            - self.slots[variable].overlap(store.to, store.bytes).unwrap_or(0);
-                        if (0..i64::from(store.bytes)).contains(&key) && !store.is_indexed {
-                            deeds.renews.add(part_index);
-                            let is_pointer = matches!(self.types[part.type_id].kind, Kind::Pointer(_));
-                            let source = store
-                                .copied_from
-                                .filter(|_| is_pointer)
-                                .map(|from| self.at(from.plus(key), 1));
-                            deeds.moves = deeds.moves
-                                | &(source.unwrap_or_default() - &written
-                                    & &self.all(|slot| !slot.owned.is_empty()));
-                        }
-                    }
-                    deeds.moves = deeds.moves - &written;
-                    deeds.stores = deeds.stores | &written;
+                    self.note_store(&mut deeds, &store, &(written - &self.not_assigned_at(stretch.place)));
                 }
-                if let Flow::Call { callee, .. } = &self.code.flows[index] {
-                    self.note_arguments(&mut deeds, callee, &effect.arguments, stretch.is_call);
+                if let Flow::Call { callee, .. } = &self.code.flows[index]
+                    && stretch.is_call
+                {
+                    self.note_arguments(&mut deeds, callee, &effect.arguments, &dropped_in_parts);
                 }
             }
             if deeds.is_wild {
@@ -261,15 +244,74 @@ impl Subject<'_, '_> {
         self.graph.stretches.iter().map(of_stretch).collect()
     }
 
+    /// For `let x; ... x = 5;` rustc stores the 5 as the function begins, and leaves no trace of the
+    /// assignment. Such a variable never gets a value, since there is no telling when it has one.
+    fn not_assigned_at(&self, place: Option<Place>) -> Bits {
+        self.all(|slot| slot.is_declared_bare && (place.is_none() || place == slot.let_at))
+    }
+
+    /// The variables that are dropped field by field, because some field is moved out.
+    fn dropped_in_parts(&self) -> Bits {
+        let drops = self.code.flows.iter().zip(&self.effects.of).filter_map(|(flow, effect)| match flow {
+            Flow::Call { callee: Callee::Drop(dropped), .. } => Some((dropped, effect.arguments[0]?)),
+            _ => None,
+        });
+        let is_part_of = |slot: &Slot, dropped: &str, spot: Spot| {
+            slot.overlap(spot, 1).is_some_and(|offset| {
+                self.size_of_dropped(slot, offset as u32, dropped).is_some_and(|size| size < slot.size)
+            })
+        };
+        drops.fold(Bits::default(), |all, (dropped, spot)| {
+            all | &self.all(|slot| is_part_of(slot, dropped, spot))
+        })
+    }
+
+    /// Reading an owning pointer uses it. An enum's tag is also read to see what is left to drop, so
+    /// there only a copy counts.
+    fn note_reading(&self, deeds: &mut Deeds, effect: &Effect) {
+        let copied = effect.store.and_then(|store| Some((store.copied_from?, store.bytes)));
+        for (part_index, (variable, part)) in
+            self.parts().enumerate().filter(|_| copied.is_some() || effect.load.is_some())
+        {
+            let is_pointer = matches!(self.types[part.type_id].kind, Kind::Pointer(_));
+            let reaches_key = |(from, bytes): (Spot, u32)| {
+                self.slots[variable]
+                    .overlap(from, bytes)
+                    .is_some_and(|offset| (offset..offset + i64::from(bytes)).contains(&part.key_at.into()))
+            };
+            if copied.into_iter().chain(effect.load.filter(|_| is_pointer)).any(reaches_key) {
+                deeds.uses.add(part_index);
+            }
+        }
+    }
+
+    fn note_store(&self, deeds: &mut Deeds, store: &Store, written: &Bits) {
+        for (part_index, (variable, part)) in
+            self.parts().enumerate().filter(|(_, (variable, _))| written.has(*variable))
+        {
+            let key =
+                i64::from(part.key_at) - self.slots[variable].overlap(store.to, store.bytes).unwrap_or(0);
+            if (0..i64::from(store.bytes)).contains(&key) && !store.is_indexed {
+                deeds.renews.add(part_index);
+                let is_pointer = matches!(self.types[part.type_id].kind, Kind::Pointer(_));
+                let source = store.copied_from.filter(|_| is_pointer).map(|from| self.at(from.plus(key), 1));
+                deeds.moves =
+                    &deeds.moves | &(source.unwrap_or_default() & &self.all(|slot| !slot.owned.is_empty()));
+            }
+        }
+        deeds.moves = &deeds.moves - written;
+        deeds.stores = &deeds.stores | written;
+    }
+
     fn note_arguments(
         &self,
         deeds: &mut Deeds,
         callee: &Callee,
         arguments: &[Option<Spot>; 6],
-        is_call: bool,
+        dropped_in_parts: &Bits,
     ) {
         let is_rust = self.function.language == Language::Rust;
-        for (position, argument) in arguments.iter().enumerate().filter(|_| is_call) {
+        for (position, argument) in arguments.iter().enumerate() {
             let Some(argument) = *argument else { continue };
             // Rust only ever lends an unassigned variable as the place for a result.
             if !is_rust || position == 0 && !matches!(callee, Callee::Drop(_)) {
@@ -286,7 +328,7 @@ impl Subject<'_, '_> {
                         .map_or(is_in_part || offset == 0, |size| {
                             is_in_part || (offset..offset + i64::from(size)).contains(&i64::from(part.at))
                         }),
-                    _ => is_in_part || offset == 0,
+                    _ => is_in_part || offset == 0 && !dropped_in_parts.has(variable),
                 };
                 if is_used {
                     deeds.uses.add(part_index);
@@ -346,9 +388,9 @@ impl Subject<'_, '_> {
         let mut assumed = self.all(|slot| slot.size == 0 && self.function.language == Language::Rust);
         let arrays = self.all(|slot| slot.is_array && self.function.language == Language::Rust);
         for (deeds, declared) in deeds.iter().zip(declared) {
-            assumed = declared
-                .iter()
-                .fold(assumed, |assumed, declared| assumed | &((&deeds.stores & &arrays) - declared));
+            assumed = declared.iter().fold(assumed, |assumed, declared| {
+                assumed | &(((&deeds.stores | &deeds.mentions) & &arrays) - declared)
+            });
         }
         for (index, stretch) in self.graph.stretches.iter().enumerate().filter(|_| !assumed.is_empty()) {
             let entered = stretch
@@ -366,6 +408,7 @@ impl Subject<'_, '_> {
         let stored = prologue
             .filter_map(|effect| effect.store)
             .fold(Bits::default(), |all, store| all | &self.at(store.to, store.bytes));
+        let stored = stored - &self.not_assigned_at(None);
         let given = self.all(|slot| slot.is_given);
         let shares_given = self.all(|slot| {
             slot.spot.is_some_and(|spot| given.iter().any(|other| self.slots[other].spot == Some(spot)))

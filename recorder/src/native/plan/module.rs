@@ -316,6 +316,7 @@ impl<'a> Planner<'a> {
             image_start: extent.start,
             image_end: extent.end,
             uses_stdio: (has_c || has_cpp).into(),
+            has_futures: self.legend.sites.iter().any(|site| site.kind == SiteKind::Poll).into(),
             ..Header::default()
         };
         header.code = Table { offset: CODE_START as u32, count: out.here() - CODE_START as u32 };

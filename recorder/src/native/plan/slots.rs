@@ -18,6 +18,8 @@ pub struct Slot {
     pub block: usize,
     /// The line of a Rust local's `let`.
     pub let_at: Option<Place>,
+    /// That `let` gives it no value.
+    pub is_declared_bare: bool,
     pub locations: Locations,
     pub type_id: TypeId,
     pub size: u32,

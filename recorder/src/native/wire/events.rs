@@ -94,6 +94,9 @@ codes! {
         Unwound,
         /// Index: a [`Channel`]. Payload: a step, a length and that many bytes.
         Printed,
+        /// The next poll is of a task that was spawned at this site. Payload: the spawner's thread
+        /// serial with its depth above it, and its frame.
+        Spawned,
     }
 
     pub enum Absence {

@@ -49,7 +49,8 @@ records! {
         pub limits: [Limits; 2],
         pub plan: u32,
         /// Whether its code prints through C's `stdout`.
-        pub uses_stdio: u32,
+        pub uses_stdio: u16,
+        pub has_futures: u16,
     }
 
     /// Sends a function's callers to its copy.

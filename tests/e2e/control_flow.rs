@@ -1,0 +1,87 @@
+//! Threads, child processes, panics, printing, sudden deaths and size limits, in Rust.
+
+use serde_json::Value;
+
+use crate::harness::*;
+
+fn last_source(frame: &Value) -> &str {
+    items(&frame["steps"]).last().unwrap()["source"].as_str().unwrap()
+}
+
+#[test]
+fn threads_children_printing_and_panics() {
+    let project = Project::rust_test("crew");
+    project.record_unchanged(&["./crew"]).succeeded();
+
+    assert_eq!(project.ask(&["frames", "add", "--test", "threads", "--limit", "1"])["total"], 2000);
+    assert_eq!(project.frame("add@-1")["call"], 2000);
+
+    let in_child = project.ask(&["frames", "in_child"]);
+    let in_child = items(&in_child["frames"]).iter().find(|frame| argument(frame, "number") == "41").unwrap();
+    assert_eq!(in_child["test"], "child", "a child that is a test runner has tests of its own");
+
+    let greet = project.frame("greet@1");
+    let printed: Vec<_> =
+        items(&greet["steps"]).iter().map(|step| step["output"][0]["text"].as_str()).collect();
+    assert_eq!(printed, [Some("hello, Ada\n"), None, Some("3 letters\n")]);
+
+    let thrown = [1, 2, 3].map(|call| text(&project.frame(&format!("refuse@{call}"))["outcome"]["value"]));
+    assert_eq!(thrown, ["\"fixed text\"", "\"kind 1\"", "Refusal { code: 7 }"]);
+    let after = project.ask(&["frames", "in_child", "--test", "catches"]);
+    assert_eq!(after["frames"][0]["caller"]["function"], "crew::catches");
+}
+
+#[test]
+fn a_death_keeps_the_last_line_and_the_cause() {
+    let mut project = Project::rust_test("deaths");
+    for (how, status, cause, line) in [
+        ("abort", 134, "SIGABRT", "abort()"),
+        ("exit", 3, "exit 3", "exit(3)"),
+        ("kill", 137, "SIGKILL", "raise(9)"),
+        ("segfault", 139, "SIGSEGV", "write_volatile"),
+        ("overflow", 134, "SIGABRT", "descend(0)"),
+    ] {
+        project = project.with_env("HOW", how);
+        // Once as the command itself, and once as a child, as under cargo.
+        for command in [&["./deaths"][..], &["sh", "-c", "./deaths; exit $?"]] {
+            let finished = project.record(command).exited(status);
+            let frame = project.frame("die@1");
+            assert_eq!(changes(&frame, "progress"), ["1", "2"], "{how}");
+            assert!(last_source(&frame).contains(line), "{how}: {frame}");
+            assert_eq!(frame["outcome"]["kind"], "unfinished");
+            let test = project.test("dies");
+            assert!(
+                test["status"] == "unfinished"
+                    && test["failure"].as_str().is_some_and(|failure| failure.contains(cause)),
+                "{how}: {test}"
+            );
+            if how == "overflow" {
+                finished.said(&["has overflowed its stack"]);
+            }
+        }
+    }
+}
+
+#[test]
+fn past_the_limit_the_ends_and_the_counts_are_kept() {
+    let project = Project::rust_test("marathon");
+    project.write("backstory.toml", "[limits]\ntest_steps = 20000\ntail_steps = 20000\n");
+    project.record(&["./marathon"]).exited(101);
+    let ask = |words: &[&str]| project.ask(&[words, &["--test", "long"]].concat());
+
+    assert_eq!(ask(&["frames", "lap", "--limit", "1"])["total"], 200_000);
+    for (address, call) in [("lap@1", 1), ("lap@-1", 200_000), ("lap@199990", 199_990)] {
+        let frame = ask(&["frame", address]);
+        assert_eq!((&frame["call"], argument(&frame, "number")), (&call.into(), (call - 1).to_string()));
+    }
+    project.backstory(&["frame", "lap@100000", "--test", "long"]).failed().said(&["--max-steps"]);
+
+    // It began in the part that was dropped, so its arguments are not known, but its variables are.
+    let last_stage = ask(&["frame", "stage@-1"]);
+    assert_eq!((&last_stage["call"], returned(&last_stage)), (&5.into(), "200003".into()));
+    assert!(argument(&last_stage, "first").starts_with("<missing"));
+    assert!(!items(&last_stage["gaps"]).is_empty());
+    assert_eq!(text(&ask(&["eval", "stage@-1", "label", "--step", "end"])["values"][0]["value"]), "\"leg\"");
+    assert_eq!(ask(&["frame", "long@1"])["outcome"]["kind"], "raise");
+    assert_eq!(returned(&project.ask(&["frame", "lap@1", "--test", "short"])), "8");
+}
