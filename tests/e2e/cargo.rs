@@ -40,6 +40,17 @@ fn a_doctests_own_lines_are_recorded() {
     let frame = project.frame("quote@1");
     assert_eq!(argument(&frame, "grams"), "1300");
     assert!(frame["test"].as_str().unwrap().contains("quote (line 1)"), "{frame}");
+    assert_eq!((&frame["caller"]["function"], &frame["caller"]["line"]), (&"doctest".into(), &3.into()));
+}
+
+#[test]
+fn merged_doctests_keep_their_names() {
+    let project = Project::cargo("depot");
+    project.write("app/Cargo.toml", &project.read("app/Cargo.toml").replace("2021", "2024"));
+    project.record(&["cargo", "test", "--doc"]).succeeded();
+    let frame = project.frame("quote@1");
+    assert_eq!(project.test(frame["test"].as_str().unwrap())["status"], "passed");
+    assert!(frame["test"].as_str().unwrap().contains("quote (line 1)"), "{frame}");
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn a_death_keeps_the_last_line_and_the_cause() {
 #[test]
 fn past_the_limit_the_ends_and_the_counts_are_kept() {
     let project = Project::rust_test("marathon");
-    project.write("backstory.toml", "[limits]\ntest_steps = 20000\ntail_steps = 20000\n");
+    project.write("backstory.toml", "[limits]\nmax_steps = 20000\ntail_steps = 20000\n");
     project.record(&["./marathon"]).exited(101);
     let ask = |words: &[&str]| project.ask(&[words, &["--test", "long"]].concat());
 
@@ -74,7 +74,7 @@ fn past_the_limit_the_ends_and_the_counts_are_kept() {
         let frame = ask(&["frame", address]);
         assert_eq!((&frame["call"], argument(&frame, "number")), (&call.into(), (call - 1).to_string()));
     }
-    project.backstory(&["frame", "lap@100000", "--test", "long"]).failed().said(&["--max-steps"]);
+    assert!(ask(&["frame", "lap@100000"])["gaps"][0].to_string().contains("--max-steps"));
 
     // It began in the part that was dropped, so its arguments are not known, but its variables are.
     let last_stage = ask(&["frame", "stage@-1"]);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::harness::*;
 
 fn suspensions(frame: &Value) -> usize {
-    items(&frame["steps"]).iter().filter(|step| step["mark"] == "suspended").count()
+    items(&frame["steps"]).iter().filter(|step| step["event"] == "suspend").count()
 }
 
 fn calls(project: &Project, function: &str, test: &str) -> Vec<Value> {

@@ -22,7 +22,7 @@ use std::thread::JoinHandle;
 
 use backstory_store::RunWriter;
 
-use self::control::Control;
+use self::control::{Control, Notice};
 use self::plan::Mode;
 use self::shared::Memory;
 use crate::{Error, Settings};
@@ -37,6 +37,7 @@ pub struct Session {
     monitor: Monitor,
     control: (control::Stopper, JoinHandle<()>),
     decoder: JoinHandle<RunWriter>,
+    notices: mpsc::Sender<Notice>,
     count_file: Option<PathBuf>,
 }
 
@@ -92,14 +93,15 @@ impl Session {
         let status =
             Arc::new(Status { memory: Memory::create().map_err(failed)?, decoded, backlog_bytes, is_ending });
         let (notices, inbox) = mpsc::channel();
-        let control = Control::listen(Arc::clone(&settings), Arc::clone(&status), mode, notices, on_process)
-            .map_err(failed)?;
+        let control =
+            Control::listen(Arc::clone(&settings), Arc::clone(&status), mode, notices.clone(), on_process)
+                .map_err(failed)?;
         let environment = vec![preload, control.variable()];
         let monitor = Monitor(Arc::clone(&status));
         let decoder =
             spawn("decode", move || decode::run(&status, &settings, &inbox, writer)).map_err(failed)?;
         let control = (control.stopper(), spawn("plan", move || control.serve()).map_err(failed)?);
-        Ok(Self { environment, monitor, control, decoder, count_file })
+        Ok(Self { environment, monitor, control, decoder, notices, count_file })
     }
 
     pub fn environment(&self) -> Vec<(OsString, OsString)> {
@@ -108,6 +110,11 @@ impl Session {
 
     pub fn monitor(&self) -> Monitor {
         self.monitor.clone()
+    }
+
+    /// Other processes' endings are reported by their parents' probes.
+    pub fn note_ending(&self, pid: u32, wait_status: i32) {
+        self.notices.send(Notice::Ended { pid, status: wait_status }).ok();
     }
 
     /// Takes in all that was written. Processes that are still running go on unrecorded.

@@ -7,6 +7,7 @@ mod watchdog;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
@@ -34,6 +35,7 @@ pub(crate) struct Ended {
 /// The command stays in the recorder's process group and keeps its streams, so that the terminal
 /// and the shell's job control treat it as they would alone.
 pub(crate) struct Supervisor {
+    reaped: Mutex<Vec<(u32, i32)>>,
     signals: Signals,
     watchdog: Watchdog,
     /// Children that are not the command's: the watchdog, and any from before this program's `exec`.
@@ -49,7 +51,7 @@ impl Supervisor {
         bystanders.extend(Identity::of(watchdog.pid()));
         // Orphans then stay in this process's tree, where a timeout finds them.
         nix::sys::prctl::set_child_subreaper(true)?;
-        Ok(Self { signals, watchdog, bystanders })
+        Ok(Self { reaped: Mutex::default(), signals, watchdog, bystanders })
     }
 
     /// A function that names a process to be killed if the recorder is.
@@ -72,11 +74,16 @@ impl Supervisor {
         Ok(Pid::from_raw(pid as i32))
     }
 
+    /// The pid and `wait` status of the command, and of each orphan that has ended.
+    pub fn reaped(&self) -> Vec<(u32, i32)> {
+        self.reaped.lock().map(|reaped| reaped.clone()).unwrap_or_default()
+    }
+
     pub fn wait(&self, command: Pid, timeout: Option<Duration>) -> Ended {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut received = Vec::new();
         loop {
-            if let Some(status) = reap(command) {
+            if let Some(status) = reap(command, &self.reaped) {
                 // The terminal's Ctrl-C may end the command before it is seen here.
                 received.extend(self.signals.pending());
                 let interrupted = received.iter().any(|signal| i32::from(status) == 128 + signal.kind as i32);
@@ -88,7 +95,7 @@ impl Supervisor {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if left == Some(Duration::ZERO) {
                 self.end_tree();
-                let status = reap(command).unwrap_or(128 + Signal::SIGKILL as u8);
+                let status = reap(command, &self.reaped).unwrap_or(128 + Signal::SIGKILL as u8);
                 return Ended { status, timed_out: true, interrupted: false };
             }
             if let Some(signal) = self.signals.next(left).filter(|signal| signal.kind != Signal::SIGCHLD) {
@@ -130,7 +137,7 @@ impl Supervisor {
 }
 
 /// Reaps every child that has ended, and gives the command's status if it is one of them.
-fn reap(command: Pid) -> Option<u8> {
+fn reap(command: Pid, reaped: &Mutex<Vec<(u32, i32)>>) -> Option<u8> {
     use nix::libc;
     let mut found = None;
     loop {
@@ -138,6 +145,9 @@ fn reap(command: Pid) -> Option<u8> {
         // SAFETY: `status` outlives the call. nix's wrapper would lose a death by a real-time signal.
         #[allow(unsafe_code)]
         let pid = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) };
+        if let (1.., Ok(mut reaped)) = (pid, reaped.lock()) {
+            reaped.push((pid as u32, status));
+        }
         match pid {
             -1 if Errno::last() == Errno::EINTR => {}
             -1 | 0 => return found,

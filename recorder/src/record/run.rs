@@ -49,6 +49,7 @@ pub(super) fn run(command: &[OsString], options: &Options) -> Result<u8, Error> 
         }
     };
     let ended = supervisor.wait(child, timeout);
+    supervisor.reaped().into_iter().for_each(|(pid, status)| session.note_ending(pid, status));
     let status = if ended.timed_out { status::TIMED_OUT } else { ended.status };
 
     let closing =

@@ -131,19 +131,29 @@ impl<'a> Unit<'a> {
         unit.unit_ref(dwarf)
     }
 
-    /// The names of the variables that open the unit, where rustc puts its vtables. This is far
+    /// The names of the unit's outermost variables, if rustc's vtables may be among them. This is
     /// cheaper than building the tree.
-    pub fn leading_variables(&self) -> Vec<&'a str> {
-        let unit = self.entries();
-        let (mut cursor, mut names) = (unit.entries(), Vec::new());
-        while let Ok(Some(entry)) = cursor.next_dfs() {
-            if entry.tag() == gimli::DW_TAG_variable {
-                let name = entry.attr_value(gimli::DW_AT_name).and_then(|name| unit.attr_string(name).ok());
-                names.extend(name.and_then(|name| name.to_string().ok()));
-            } else if entry.tag() == gimli::DW_TAG_subprogram && entry.has_attr(gimli::DW_AT_low_pc) {
-                break;
+    pub fn vtable_names(&self) -> Vec<&'a str> {
+        let (unit, mut names) = (self.entries(), Vec::new());
+        let mut kinds =
+            (1..).map_while(|code| unit.abbreviations.get(code)).flat_map(gimli::Abbreviation::attributes);
+        let has_vtables = kinds.any(|attribute| attribute.name() == gimli::DW_AT_containing_type);
+        let mut read = || -> gimli::Result<()> {
+            let mut entries = unit.unit.entries_raw(None)?;
+            while has_vtables && !entries.is_empty() {
+                let (offset, depth) = (entries.next_offset(), entries.next_depth());
+                let Some(abbreviation) = entries.read_abbreviation()? else { continue };
+                entries.skip_attributes(abbreviation.attributes())?;
+                if depth == 1
+                    && abbreviation.tag() == gimli::DW_TAG_variable
+                    && let Some(name) = unit.entry(offset)?.attr_value(gimli::DW_AT_name)
+                {
+                    names.extend(unit.attr_string(name)?.to_string().ok());
+                }
             }
-        }
+            Ok(())
+        };
+        read().ok();
         names
     }
 

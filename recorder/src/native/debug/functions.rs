@@ -1,6 +1,5 @@
 //! What the debug information says of one function: its scopes, variables and inlined calls.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use backstory_store::model::{Language, Role};
@@ -297,21 +296,17 @@ impl<'a> Walk<'_, 'a> {
             })
         };
         let is_sugar = name == "val" && beside("residual") || name == "result" && beside("__awaitee");
-        is_hidden || is_sugar && self.lines_in(block).len() <= 1
+        is_hidden || is_sugar && self.is_confined(block, line)
     }
 
-    fn lines_in(&self, block: usize) -> BTreeSet<u32> {
+    fn is_confined(&self, block: usize, line: u32) -> bool {
         let rows = self.function.rows;
         let within = |range: &Range<u64>| {
             let first = rows.partition_point(|row| row.address <= range.start).saturating_sub(1);
             &rows[first..rows.partition_point(|row| row.address < range.end).max(first)]
         };
-        self.function.blocks[block]
-            .ranges
-            .iter()
-            .flat_map(within)
-            .map(|row| row.line)
-            .filter(|line| *line != 0)
-            .collect()
+        self.function.blocks[block].ranges.iter().flat_map(within).all(|row| {
+            row.line == 0 || row.line.saturating_add_signed(self.function.line_shift as i32) == line
+        })
     }
 }

@@ -159,7 +159,13 @@ impl Roster {
         let example = example.zip(runner).map(|(example, (runner, ..))| {
             let name = match example {
                 Example::Named(name) => name,
-                Example::At { file, line } => example_name(&file, line),
+                Example::At { file, line } => {
+                    let mut reported = self.processes[runner as usize].tests.keys();
+                    reported
+                        .find(|name| place_in_name(name) == Some((&file, line)))
+                        .cloned()
+                        .unwrap_or_else(|| example_name(&file, line))
+                }
             };
             self.processes[runner as usize].test(&name, writer)
         });

@@ -293,6 +293,7 @@ impl<'a> Planner<'a> {
             let (body, layout) = (first_body + body as u32, self.shared_layout(type_id));
             let (name, type_name, role) = ("return".into(), name, Role::Return);
             self.legend.variables.push(legend::Variable {
+                twin: 0,
                 body,
                 name,
                 type_name,

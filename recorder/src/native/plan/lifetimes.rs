@@ -101,10 +101,15 @@ impl Subject<'_, '_> {
             next.reduce(|all, next| all & &next).unwrap_or_default()
         };
         // A variable that will never be dropped has been moved, or is about to be. Its value stays
-        // good until something runs that could write to it.
+        // good until a call, or until another variable may have taken it over.
         let leave = |index: usize, spoiled: &Bits, way: Way| {
             let deeds = &deeds[index];
-            let dead_after = if deeds.is_wild { dead_after(index) } else { Bits::default() };
+            let has_new_owner = deeds.stores.iter().any(|slot| !self.slots[slot].owned.is_empty());
+            let dead_after = if self.graph.stretches[index].is_call || has_new_owner {
+                dead_after(index)
+            } else {
+                Bits::default()
+            };
             let first_lent =
                 if way == Way::Unwind { Bits::default() } else { &deeds.lends - &assigned[index] };
             (spoiled | &dead_after) - &deeds.stores - &first_lent

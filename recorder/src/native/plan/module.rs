@@ -237,7 +237,7 @@ impl<'a> Planner<'a> {
         let in_unit: Vec<Vec<&str>> = dwarf
             .units
             .iter()
-            .map(|unit| unit.leading_variables().into_iter().filter_map(trait_of).collect())
+            .map(|unit| unit.vtable_names().into_iter().filter_map(trait_of).collect())
             .collect();
         let (mut typed, mut done) = (Vec::new(), HashSet::default());
         // Each new type may hold trait objects of its own.
