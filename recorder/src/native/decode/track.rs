@@ -19,7 +19,6 @@ const MAX_PARKED: usize = 50_000;
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 const UNFINISHED: Ending = (OutcomeKind::Unfinished, None);
 
-#[expect(clippy::vec_box, reason = "activations are large, and move between these lists at every call")]
 type Activations = Vec<Box<Activation>>;
 
 struct Gap {

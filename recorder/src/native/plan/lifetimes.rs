@@ -116,7 +116,7 @@ impl Subject<'_, '_> {
         };
         let spoiled = self.graph.forward(Bits::default(), |a, b| a | b, leave);
         let take = |index: usize, taken: &Bits, _| {
-            (taken - &deeds[index].stores | &deeds[index].moves) & &scope[index]
+            ((taken - &deeds[index].stores) | &deeds[index].moves) & &scope[index]
         };
         let taken = self.graph.forward(Bits::default(), |a, b| a | b, take);
 
@@ -490,7 +490,7 @@ impl Subject<'_, '_> {
             let later = stretch.to.iter().fold(Bits::default(), |all, (to, _)| all | &live[*to]);
             // What the next pass of a loop does with its own variable keeps nothing alive.
             let later = if stretch.is_loop_head { later & &parts_of(&scope[index]) } else { later };
-            later - &deeds[index].renews | &deeds[index].uses
+            (later - &deeds[index].renews) | &deeds[index].uses
         });
         live.iter()
             .map(|live| (0..owners.len()).filter(|part| !live.has(*part)).map(|part| owners[part]).collect())

@@ -237,7 +237,7 @@ impl Chooser<'_> {
         {
             found(self.site(purpose, before, scope, &mut pending), false);
         }
-        let stored = &deeds.lends - &before.assigned | &deeds.stores;
+        let stored = (&deeds.lends - &before.assigned) | &deeds.stores;
         pending.changed = pending.changed | &deeds.disturbs | &stored | &(&self.everything - scope);
         pending.stored = pending.stored | &stored;
         if self.looks_last[index] {
