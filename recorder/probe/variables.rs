@@ -30,6 +30,8 @@ pub struct Seen {
     version: u64,
     /// How often the blocks that it points at had been freed when it was assigned.
     frees: u32,
+    /// Stands for the rest of a variable that is too large for `bytes`.
+    fingerprint: u32,
     size: u32,
     state: State,
 }
@@ -160,10 +162,11 @@ impl Thread {
         let is_unchanged = was_sent && seen.version == version;
         if has(read_flag::MAY_DANGLE) && (is_assigned || !is_unchanged) {
             let frees = self.watches.frees_of_targets(watch);
-            if !is_assigned && has_same_bytes && frees != seen.frees {
+            let fingerprint = if is_small { 0 } else { self.watches.fingerprint(watch) };
+            if !is_assigned && has_same_bytes && fingerprint == seen.fingerprint && frees != seen.frees {
                 return self.report_absence(plan, read, slot, Absence::Freed);
             }
-            seen.frees = frees;
+            (seen.frees, seen.fingerprint) = (frees, fingerprint);
         }
         if is_unchanged {
             return Some(());

@@ -162,6 +162,14 @@ impl Watches {
         Some(())
     }
 
+    /// A hash of all the variable's own bytes.
+    pub fn fingerprint(&self, watch: u32) -> u32 {
+        let snapshot = self.snapshot(watch);
+        let words = snapshot.first_chunk().map_or(0, |header| Region::from_words(header).words as usize);
+        let mix = |hash: u64, word: &u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (snapshot.iter().skip(HEADER_WORDS).take(words).fold(0, mix) >> 32) as u32
+    }
+
     /// A sum that changes when a block that the value points at directly is freed.
     pub fn frees_of_targets(&self, watch: u32) -> u32 {
         let targets = regions(self.snapshot(watch)).skip(1).take_while(|(region, _)| region.parent == 0);
