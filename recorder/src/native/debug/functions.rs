@@ -139,11 +139,35 @@ impl Reader<'_, '_> {
     }
 }
 
-/// A poll function's first parameter is a `Pin<&mut Future>`.
+/// A poll function's first parameter is a `Pin<&mut Future>`. rustc 1.90 and older leave it out, and
+/// then the type is found by its name, beside the function.
 fn future_type(poll: Die<'_>) -> Option<Die<'_>> {
-    let pin = poll.children_tagged(gimli::DW_TAG_formal_parameter).next()?.type_die()?;
-    let future = pin.children_tagged(gimli::DW_TAG_member).next()?.type_die()?.type_die()?;
+    let future = match pin_parameter(poll).and_then(Die::type_die) {
+        Some(pin) => pin.children_tagged(gimli::DW_TAG_member).next()?.type_die()?.type_die()?,
+        None => {
+            let name = poll.name()?.replacen('#', "_env#", 1);
+            future_pointer(poll).and(poll.parent())?.children().find(|die| die.name() == Some(&name))?
+        }
+    };
     future.children_tagged(gimli::DW_TAG_variant_part).next().map(|_| future)
+}
+
+fn pin_parameter(poll: Die<'_>) -> Option<Die<'_>> {
+    let is_pin =
+        |die: &Die<'_>| die.type_die().and_then(Die::name).is_some_and(|name| name.starts_with("Pin<"));
+    poll.children_tagged(gimli::DW_TAG_formal_parameter).next().filter(is_pin)
+}
+
+/// Where a poll function keeps the address of its future. Captures and awaited futures lie behind it.
+pub fn future_pointer(poll: Die<'_>) -> Option<Address> {
+    let place = |die: Die<'_>| Some(location::of_variable(die, location::frame_base(poll)).entries.pop()?.1);
+    pin_parameter(poll).and_then(place).or_else(|| {
+        let awaited = poll.descendants().filter(|die| die.name() == Some("__awaitee"));
+        let mut within = poll.children_tagged(gimli::DW_TAG_variable).chain(awaited).filter_map(place);
+        within
+            .find(|address| address.hops > 0)
+            .map(|address| Address::new(address.origin, address.offsets[0]))
+    })
 }
 
 /// A closure that borrows a `str`, slice or trait object holds a wide pointer, but its variable is

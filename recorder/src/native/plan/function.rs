@@ -17,8 +17,8 @@ use super::slots::{self, Slot};
 use super::unwind::Unwinding;
 use super::{Refusal, legend, signature};
 use crate::native::debug::dwarf::Die;
-use crate::native::debug::functions::{Function, Variable};
-use crate::native::debug::location::{self, Address};
+use crate::native::debug::functions::{Function, Variable, future_pointer};
+use crate::native::debug::location::Address;
 use crate::native::types::{Kind, Type, TypeId, size_of, type_name};
 use crate::native::wire::plan::{Site, SiteKind};
 
@@ -31,8 +31,7 @@ pub type State = (Address, u32, u32);
 fn future_state(function: &Function<'_>) -> Option<State> {
     let tag =
         function.future?.children_tagged(gimli::DW_TAG_variant_part).next()?.reference(gimli::DW_AT_discr)?;
-    let pin = function.die.children_tagged(gimli::DW_TAG_formal_parameter).next()?;
-    let (_, mut address) = location::of_variable(pin, location::frame_base(function.die)).entries.pop()?;
+    let mut address = future_pointer(function.die)?;
     let offset = tag.number(gimli::DW_AT_data_member_location)?;
     address.hops += 1;
     *address.offsets.get_mut(address.hops)? = offset as i64;
@@ -312,7 +311,7 @@ impl<'a> Planner<'a> {
             declared,
             function.language,
         );
-        if body == 0 && function.future.is_some() {
+        if body == 0 && function.die.name().is_some_and(|name| name.starts_with("{async_")) {
             let ready = self.loader.ready_value(type_id)?;
             let type_name = self.loader.types[ready].name.clone();
             let layout = self.shared_layout(ready);

@@ -17,10 +17,10 @@ use super::{Mode, Refusal};
 use crate::Scope;
 use crate::native::debug::dwarf::{Die, Dwarf};
 use crate::native::debug::functions::{Function, Reader};
-use crate::native::debug::image::Image;
+use crate::native::debug::image::{Image, Linked};
 use crate::native::debug::names;
 use crate::native::debug::sources::Sources;
-use crate::native::types::{Content, Hold, Kind, Loader, TypeId, programs};
+use crate::native::types::{Content, Hold, Kind, Loader, TypeId, data_members, programs};
 use crate::native::wire::Record;
 use crate::native::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
 
@@ -254,16 +254,27 @@ impl<'a> Planner<'a> {
                     let concrete =
                         vtable.type_die().and_then(|table| table.reference(gimli::DW_AT_containing_type));
                     if let Some((address, concrete)) = address_of(vtable).zip(concrete) {
-                        typed.push(Typed {
-                            address: address as u32,
-                            layout: self.loader.load(concrete, Language::Rust).0,
-                        });
+                        let layout = self.loader.load(concrete, Language::Rust).0;
+                        let all = [address].into_iter().chain(self.supertrait_vtables(vtable, address));
+                        typed.extend(all.map(|address| Typed { address: address as u32, layout }));
                     }
                 }
             }
             done.extend(wanted.iter().cloned());
         }
         typed
+    }
+
+    /// An upcast to any supertrait but the first takes a vtable that only this one's entries name.
+    fn supertrait_vtables(&self, vtable: Die<'a>, address: u64) -> Vec<u64> {
+        let entries = vtable.type_die().into_iter().flat_map(data_members);
+        let links = entries
+            .filter(|(entry, _)| entry.name().is_some_and(|name| name.starts_with("__super_trait_ptr")));
+        let target = |word: u64| match self.image.linked(word) {
+            Some(Linked::Address(target)) => Some(target),
+            _ => self.image.array(word).map(u64::from_le_bytes),
+        };
+        links.filter_map(|(_, link)| target(address + u64::from(link.at))).collect()
     }
 
     /// The classes that C++ vtables and type descriptions stand for.

@@ -259,8 +259,9 @@ impl<'a> Loader<'a> {
                 inner.named("strong").filter(|strong| strong.at == 0)?;
                 self.pointer_into(&raw, inner.last()?, first_argument(raw.target_name)?, hold)?
             }
-            "Ref" | "RefMut" | "RwLockReadGuard" | "MappedMutexGuard" => {
-                self.pointer(&first_raw_pointer(this)?, Hold::Counted)
+            "Ref" | "RefMut" => self.pointer(&first_raw_pointer(this.named("value")?)?, Hold::Counted),
+            "RwLockReadGuard" | "MappedMutexGuard" | "MappedRwLockReadGuard" | "MappedRwLockWriteGuard" => {
+                self.pointer(&first_raw_pointer(this.named("data")?)?, Hold::Counted)
             }
             "MutexGuard" | "RwLockWriteGuard" => {
                 self.pointer(&first_raw_pointer(this.named("lock")?)?, Hold::Counted)
