@@ -15,3 +15,4 @@ mod gdb;
 mod generated;
 mod lifetimes;
 mod main_job;
+mod rust_values;

@@ -1,20 +1,8 @@
 //! The types that hold no other invented type.
 
-use std::sync::LazyLock;
-
 use fastrand::Rng;
 
 use super::types::{Needs, Type};
-use crate::harness::rustc;
-
-/// Whether the compiler takes `repr(u128)`, which is stable since 1.89.
-pub fn has_wide_tags() -> bool {
-    static HAS: LazyLock<bool> = LazyLock::new(|| {
-        let version = std::process::Command::new(rustc()).arg("--version").output().unwrap().stdout;
-        String::from_utf8_lossy(&version).split('.').nth(1).unwrap().parse::<u32>().unwrap() >= 89
-    });
-    *HAS
-}
 
 const INTEGERS: [(&str, u32); 12] = [
     ("u8", 8),

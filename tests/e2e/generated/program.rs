@@ -8,7 +8,7 @@ use super::types::{Inventor, Needs, Type};
 
 /// Ways to return a value. In each, `NAME` is the function, `TYPE` the type and `VALUE` any value.
 /// With it go the call and the other functions that return the same.
-const RETURNS: [(&str, &str, &[&str]); 9] = [
+const RETURNS: [(&str, &str, &[&str]); 11] = [
     ("fn NAME(given: TYPE) -> TYPE { given }", "NAME(given)", &[]),
     ("fn NAME() -> TYPE { VALUE }", "NAME()", &[]),
     ("fn NAME(flag: bool) -> TYPE { if flag { return VALUE; } VALUE }", "NAME(true)", &[]),
@@ -34,6 +34,8 @@ const RETURNS: [(&str, &str, &[&str]); 9] = [
         "finish(pin!(NAME(given)))",
         &[],
     ),
+    ("async fn NAME() -> TYPE {\n Pause(false).await;\n VALUE\n}", "finish(pin!(NAME()))", &[]),
+    ("async fn NAME() -> TYPE { VALUE }", "finish(pin!(NAME()))", &[]),
 ];
 const RETURNS_PER_CASE: usize = 2;
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 
 use super::leaves;
+use crate::harness::rustc_release;
 
 type Make = Rc<dyn Fn(&mut Rng) -> String>;
 type Change = Rc<dyn Fn(&mut Rng, &str) -> String>;
@@ -214,7 +215,8 @@ impl Inventor {
 
     fn enumeration(&mut self, depth: u32, needs: Needs) -> Type {
         let repr = self.pick(&["", "", "", "", "", "", "C", "u8", "i8", "i16", "u32", "i64", "u128", "i128"]);
-        let repr = if leaves::has_wide_tags() { repr } else { repr.trim_end_matches("128") };
+        // 128-bit tags are stable since 1.89.
+        let repr = if rustc_release() >= 89 { repr } else { repr.trim_end_matches("128") };
         let repr = if repr.len() == 1 && repr != "C" { "u64" } else { repr };
         let counts: &[usize] = self.pick(&[&[0][..], &[0, 0, 1], &[0, 1, 1], &[0, 1, 2]]);
         let mut variants: Vec<Fields> =

@@ -59,6 +59,15 @@ pub fn rustc() -> &'static str {
     &CHOSEN
 }
 
+/// The 80 of 1.80.1.
+pub fn rustc_release() -> u32 {
+    static RELEASE: LazyLock<u32> = LazyLock::new(|| {
+        let version = Finished::of(Command::new(rustc()).arg("--version")).stdout;
+        version.split('.').nth(1).and_then(|minor| minor.parse().ok()).expect(&version)
+    });
+    *RELEASE
+}
+
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
