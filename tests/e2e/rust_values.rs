@@ -48,7 +48,7 @@ fn an_upcast_object_keeps_its_type() {
 #[test]
 fn the_standard_library_reads_well() {
     let project = recorded("library_values");
-    assert_all_read_as_stated(&project, 22);
+    assert_all_read_as_stated(&project, 21);
     assert_eq!(returned(&project.frame("fail@1")), "Err(Os { code: 2 })");
     let value = &project.frame("marker@1")["outcome"]["value"];
     assert_eq!([&value["type"], &value["missing"]], ["Marker", "zero-sized"]);

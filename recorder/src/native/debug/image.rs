@@ -98,6 +98,12 @@ impl<'a> Image<'a> {
         self.linked.get(&word).copied()
     }
 
+    /// The words that the loader fills with this address.
+    pub fn words_holding(&self, address: u64) -> impl Iterator<Item = u64> {
+        let holds = move |linked: &Linked<'_>| matches!(linked, Linked::Address(held) if *held == address);
+        self.linked.iter().filter(move |(_, linked)| holds(linked)).map(|(word, _)| *word)
+    }
+
     /// The function that a call through this word reaches.
     pub fn function_in(&self, word: u64) -> Option<&'a str> {
         match self.linked(word) {

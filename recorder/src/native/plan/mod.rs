@@ -19,6 +19,7 @@ mod sites;
 mod slots;
 mod survey;
 mod unwind;
+mod vtables;
 mod wrappers;
 
 use std::collections::BTreeMap;

@@ -13,14 +13,14 @@ use super::legend::{self, Legend};
 use super::survey::Unit;
 use super::unwind::{Tables, Unwinding};
 use super::wrappers::Wrappers;
-use super::{Mode, Refusal};
+use super::{Mode, Refusal, vtables};
 use crate::Scope;
 use crate::native::debug::dwarf::{Die, Dwarf};
 use crate::native::debug::functions::{Function, Reader};
-use crate::native::debug::image::{Image, Linked};
+use crate::native::debug::image::Image;
 use crate::native::debug::names;
 use crate::native::debug::sources::Sources;
-use crate::native::types::{Content, Hold, Kind, Loader, TypeId, data_members, programs};
+use crate::native::types::{Content, Hold, Kind, Loader, TypeId, programs};
 use crate::native::wire::Record;
 use crate::native::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
 
@@ -49,6 +49,7 @@ pub struct Planner<'a> {
     pub excluded: Vec<Unrecorded>,
     /// The addresses of the functions that were copied, refused or left out on purpose.
     pub handled: HashSet<u64>,
+    string_type: Option<Die<'a>>,
     limits: ValueLimits,
     mode: Mode,
     tables: Tables<'a>,
@@ -82,6 +83,7 @@ impl<'a> Planner<'a> {
             refused,
             excluded,
             handled,
+            string_type: None,
             limits,
             mode,
             tables,
@@ -110,6 +112,7 @@ impl<'a> Planner<'a> {
 
     pub fn add_units(&mut self, units: &'a [Unit<'a>], reader: &Reader<'a, 'a>) {
         for unit in units.iter().filter(|unit| unit.refusal.is_none()) {
+            self.string_type = self.string_type.or_else(|| vtables::string_type(unit.root));
             for die in unit.root.descendants() {
                 match die.tag() {
                     gimli::DW_TAG_variable
@@ -255,26 +258,20 @@ impl<'a> Planner<'a> {
                         vtable.type_die().and_then(|table| table.reference(gimli::DW_AT_containing_type));
                     if let Some((address, concrete)) = address_of(vtable).zip(concrete) {
                         let layout = self.loader.load(concrete, Language::Rust).0;
-                        let all = [address].into_iter().chain(self.supertrait_vtables(vtable, address));
+                        let all =
+                            [address].into_iter().chain(vtables::of_supertraits(self.image, vtable, address));
                         typed.extend(all.map(|address| Typed { address: address as u32, layout }));
                     }
                 }
             }
             done.extend(wanted.iter().cloned());
         }
+        if let Some(string) = self.string_type.filter(|_| done.contains("core::error::Error")) {
+            let layout = self.loader.load(string, Language::Rust).0;
+            let found = vtables::of_string_errors(self.image, string).into_iter();
+            typed.extend(found.map(|address| Typed { address: address as u32, layout }));
+        }
         typed
-    }
-
-    /// An upcast to any supertrait but the first takes a vtable that only this one's entries name.
-    fn supertrait_vtables(&self, vtable: Die<'a>, address: u64) -> Vec<u64> {
-        let entries = vtable.type_die().into_iter().flat_map(data_members);
-        let links = entries
-            .filter(|(entry, _)| entry.name().is_some_and(|name| name.starts_with("__super_trait_ptr")));
-        let target = |word: u64| match self.image.linked(word) {
-            Some(Linked::Address(target)) => Some(target),
-            _ => self.image.array(word).map(u64::from_le_bytes),
-        };
-        links.filter_map(|(_, link)| target(address + u64::from(link.at))).collect()
     }
 
     /// The classes that C++ vtables and type descriptions stand for.
