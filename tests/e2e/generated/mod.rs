@@ -98,7 +98,8 @@ fn check(seed: u64, cases: usize, tally: &mut Tally) {
             && variable == "return"
             && !program.subjects.contains(&format!("async fn {function}("));
         let text = match text {
-            _ if !is_omitted || text == "()" => text,
+            _ if !is_omitted => text,
+            "()" if !program.subjects.contains(&format!("fn {function}<T>")) => text,
             // Nor does the source give a closure's.
             _ if function.ends_with("{closure}") => "()",
             _ => "<missing: zero-sized>",

@@ -8,7 +8,7 @@ use super::types::{Inventor, Needs, Type};
 
 /// Ways to return a value. In each, `NAME` is the function, `TYPE` the type and `VALUE` any value.
 /// With it go the call and the other functions that return the same.
-const RETURNS: [(&str, &str, &[&str]); 11] = [
+const RETURNS: [(&str, &str, &[&str]); 16] = [
     ("fn NAME(given: TYPE) -> TYPE { given }", "NAME(given)", &[]),
     ("fn NAME() -> TYPE { VALUE }", "NAME()", &[]),
     ("fn NAME(flag: bool) -> TYPE { if flag { return VALUE; } VALUE }", "NAME(true)", &[]),
@@ -17,6 +17,15 @@ const RETURNS: [(&str, &str, &[&str]); 11] = [
         "fn NAME(given: TYPE) -> TYPE { NAME_inner(7, 8, given) }\nfn NAME_inner(a: u64, b: u8, given: TYPE) -> TYPE { given }",
         "NAME(given)",
         &["NAME_inner"],
+    ),
+    ("fn NAME<T>(given: T) -> T { *Box::new(given) }", "NAME(given)", &[]),
+    ("fn NAME(holder: (f32, TYPE, u8)) -> TYPE { holder.1 }", "NAME((0.5, given, 9))", &[]),
+    ("fn NAME(maybe: Option<TYPE>) -> TYPE { maybe.unwrap() }", "NAME(Some(given))", &[]),
+    ("fn NAME(place: &mut TYPE) -> TYPE { std::mem::replace(place, VALUE) }", "NAME(&mut { given })", &[]),
+    (
+        "fn NAME(a: &str, b: (u8, f64), c: u128, d: u64, given: TYPE) -> TYPE { given }",
+        "NAME(\"\", (1, 2.0), 3, 4, given)",
+        &[],
     ),
     ("extern \"C\" fn NAME(given: TYPE) -> TYPE { given }", "NAME(given)", &[]),
     (
@@ -101,9 +110,12 @@ impl Program {
         while definition.contains("VALUE") {
             definition = definition.replacen("VALUE", &subject.value(rng), 1);
         }
+        let is_passed_whole = definition.contains("given: ");
         self.subjects += &(definition + "\n");
         if call.contains("given") {
             self.main += &format!("    let given: {} = {};\n", subject.name, subject.value(rng));
+        }
+        if is_passed_whole {
             self.main += &format!("    say({name:?}, \"given\", 0, &given);\n");
         }
         self.main += &format!("    let result = {};\n", call.replace("NAME", name));

@@ -50,10 +50,13 @@ impl Type {
         format!("([{}] as [{}; {count}])", self.values(rng, count), self.name)
     }
 
-    /// A type and its values made from this one's, which stand for `#` in the patterns.
+    /// A type and its values made from this one's, which stand for `#` in the patterns. In
+    /// `value`, `@` is this type.
     fn within(&self, name: &str, value: &'static str) -> Self {
         let inner = self.clone();
-        Self::new(name.replace('#', &self.name), move |rng| value.replace('#', &inner.value(rng)))
+        Self::new(name.replace('#', &self.name), move |rng| {
+            value.replace('@', &inner.name).replace('#', &inner.value(rng))
+        })
     }
 
     /// Like `within`, and changed through the place `part`.
@@ -297,9 +300,9 @@ impl Inventor {
             4 => inner.within("&'static #", "(&*Box::leak(Box::new(#)))"),
             5 => inner.holding("&'static mut #", "Box::leak(Box::new(#))", "(*#)"),
             6 => inner.within("Pin<Box<#>>", "Box::pin(#)"),
-            7 | 8 => inner.within("Box<dyn Debug>", "(Box::new(#) as Box<dyn Debug>)"),
-            9 => inner.within("Rc<dyn Debug>", "(Rc::new(#) as Rc<dyn Debug>)"),
-            _ => inner.within("&'static dyn Debug", "(Box::leak(Box::new(#)) as &'static dyn Debug)"),
+            7 | 8 => inner.within("Box<dyn Debug>", "(Box::<@>::new(#) as Box<dyn Debug>)"),
+            9 => inner.within("Rc<dyn Debug>", "(Rc::<@>::new(#) as Rc<dyn Debug>)"),
+            _ => inner.within("&'static dyn Debug", "(Box::leak(Box::<@>::new(#)) as &'static dyn Debug)"),
         }
     }
 

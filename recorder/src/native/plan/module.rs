@@ -268,8 +268,9 @@ impl<'a> Planner<'a> {
         }
         if let Some(string) = self.string_type.filter(|_| done.contains("core::error::Error")) {
             let layout = self.loader.load(string, Language::Rust).0;
-            let found = vtables::of_string_errors(self.image, string).into_iter();
-            typed.extend(found.map(|address| Typed { address: address as u32, layout }));
+            let mut found = vtables::of_string_errors(self.image, string);
+            found.retain(|address| typed.iter().all(|known| u64::from(known.address) != *address));
+            typed.extend(found.into_iter().map(|address| Typed { address: address as u32, layout }));
         }
         typed
     }

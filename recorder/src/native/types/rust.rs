@@ -295,7 +295,7 @@ impl<'a> Loader<'a> {
             }
             "Pin" | "ManuallyDrop" | "MaybeDangling" | "BinaryHeap" | "Wrapping" | "Saturating"
             | "StringError" => self.wrap(this.content()?, false, false),
-            _ if name.starts_with("NonZero") || is_in("niche_types") => {
+            _ if name.starts_with("NonZero") || name == "Nanoseconds" || is_in("niche_types") => {
                 self.wrap(this.content()?, false, false)
             }
             "PhantomData" => Kind::Opaque(this.die.name()?.replace(", alloc::alloc::Global", "")),
