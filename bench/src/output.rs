@@ -11,6 +11,7 @@ static UNSTEADY: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"(thread '[^\n]*') \(\d+\)", "$1 (ID)"),
         (r"(?m)^test [^\n]* has been running for over \d+ seconds\r?\n", ""),
         (r"\r?\n(\r?\x1b\[\?7lbackstory: [^\x1b]*\x1b\[K\x1b\[\?7h)+\r\x1b\[K", ""),
+        (r"\x1bD\x1bM|\x1b7[^\n]*?\x1b8", ""),
         (r"(?m)^backstory: [^\n]*\n", ""),
     ];
     rules.map(|(pattern, replacement)| (Regex::new(pattern).expect("a fixed pattern"), replacement)).into()

@@ -1,5 +1,6 @@
 //! One recording, from the command's start to the seal.
 
+mod footer;
 mod progress;
 
 use std::ffi::OsString;
@@ -48,15 +49,15 @@ pub(super) fn run(command: &[OsString], options: &Options) -> Result<u8, Error> 
             return Ok(status);
         }
     };
-    let ended = supervisor.wait(child, timeout);
+    let monitor = session.monitor();
+    let ended = progress::while_recording(|| monitor.progress(), || supervisor.wait(child, timeout));
     supervisor.reaped().into_iter().for_each(|(pid, status)| session.note_ending(pid, status));
     let status = if ended.timed_out { status::TIMED_OUT } else { ended.status };
 
     let closing =
         Closing { project: &project, store: &store, scope: &settings.scope, command, ended, status, timeout };
-    let monitor = session.monitor();
     let lines =
-        progress::while_showing(&supervisor, || monitor.progress(), || closing.close(session.finish()));
+        progress::while_sealing(&supervisor, || monitor.progress(), || closing.close(session.finish()));
     let (lines, status) = lines.unwrap_or_else(|error| {
         let mut lines = vec![format!("the command ended with status {status}, but its recording failed")];
         lines.extend(console::advice("error", &error));

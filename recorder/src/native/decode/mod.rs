@@ -3,9 +3,11 @@
 mod activation;
 mod backlog;
 mod catalogue;
+mod contents;
 mod nodes;
 mod observed;
 mod records;
+mod regions;
 mod roster;
 mod spelling;
 mod track;
@@ -222,7 +224,7 @@ impl Decoder<'_> {
                     steps +=
                         u64::from(legend.sites.get(record.head.index() as usize)?.kind == SiteKind::Line);
                     (last_step, *has_stepped) = (record.word(0)?, true);
-                    self.steps += 1;
+                    self.steps = self.steps.max(last_step);
                     continue;
                 }
                 Tag::Site => {

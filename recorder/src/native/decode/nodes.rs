@@ -37,6 +37,7 @@ pub struct Nodes {
     /// What raw bytes turned out to be, so that they need not be taken apart again.
     by_bytes: Vec<(Hash, Value)>,
     shapes: HashMap<Shape, ShapeId>,
+    untyped_missing: Vec<(Language, ShapeId)>,
     child_ids: Vec<ValueId>,
     child_hashes: Vec<[u8; 16]>,
 }
@@ -52,6 +53,7 @@ impl Nodes {
             by_content: vec![none; REMEMBERED],
             by_bytes: vec![([0; 2], none); REMEMBERED],
             shapes,
+            untyped_missing: Vec::new(),
             child_ids,
             child_hashes,
         }
@@ -125,7 +127,12 @@ impl Nodes {
     }
 
     pub fn missing(&mut self, language: Language, type_name: &str, reason: &str) -> Value {
-        let shape = self.plain_shape(ShapeKind::Missing, language, type_name);
+        let known = self.untyped_missing.iter().find(|(known, _)| *known == language && type_name.is_empty());
+        let shape = known.map(|(_, shape)| *shape).unwrap_or_else(|| {
+            let shape = self.plain_shape(ShapeKind::Missing, language, type_name);
+            self.untyped_missing.extend(type_name.is_empty().then_some((language, shape)));
+            shape
+        });
         self.text(shape, reason, None)
     }
 

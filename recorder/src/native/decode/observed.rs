@@ -5,8 +5,9 @@ use backstory_store::model::{Language, MOVED, ShapeKind};
 use super::activation::Sink;
 use super::nodes::Value;
 use super::records::Record;
+use super::regions::Regions;
 use super::spelling::{self, Text};
-use super::values::{self, Piece, Reader};
+use super::values::Reader;
 use crate::native::debug::names;
 use crate::native::types::TypeId;
 use crate::native::wire::events::{Absence, Tag, WATCHES};
@@ -30,14 +31,14 @@ pub struct Observed {
     pub thrown: Option<Value>,
     watches: Vec<Option<Value>>,
     snapshot: Vec<u8>,
-    pieces: Vec<Piece>,
+    regions: Regions,
 }
 
 fn read(
     sink: &mut Sink,
     module: u16,
     bytes: &[u8],
-    pieces: &[Piece],
+    regions: &Regions,
     root: (TypeId, usize),
 ) -> Option<Value> {
     let found = sink.catalogue.modules.get_mut(usize::from(module))?;
@@ -50,7 +51,7 @@ fn read(
             module,
             nodes: &mut sink.nodes,
             bytes,
-            pieces,
+            regions,
             is_blind: false,
             nesting: 0,
         }
@@ -82,8 +83,8 @@ impl Observed {
                 let is_in_parts = !self.snapshot.is_empty();
                 self.snapshot.extend(if is_in_parts { record.payload } else { &[] });
                 let bytes = if is_in_parts { &self.snapshot } else { record.payload };
-                let value = values::index(bytes, &mut self.pieces)
-                    .and_then(|root| read(sink, module, bytes, &self.pieces, root));
+                let value =
+                    self.regions.read(bytes).and_then(|root| read(sink, module, bytes, &self.regions, root));
                 self.snapshot.clear();
                 self.watches.resize(WATCHES, None);
                 *self.watches.get_mut(index as usize)? = value;
@@ -94,7 +95,7 @@ impl Observed {
                 let layout = legend.variables.get(index as usize)?.layout;
                 let language = legend.types[layout].language;
                 let (value, object) = match record.tag {
-                    Tag::Plain => (read(sink, module, record.payload, &[], (layout, 0)), 0),
+                    Tag::Plain => (read(sink, module, record.payload, &self.regions, (layout, 0)), 0),
                     Tag::Watched => (self.watch(record.word(0)?), record.word(1)?),
                     _ => (None, 0),
                 };

@@ -1,12 +1,10 @@
-//! The progress line.
-//!
-//! It shows only after the command has ended. Until then the terminal is the command's, and since
-//! its output does not pass through the recorder, a line could never be wiped in time.
+//! Shows on a terminal how far a long run is.
 
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use super::footer::Footer;
 use crate::native::Progress;
 use crate::process::Supervisor;
 use crate::record::{console, status};
@@ -14,12 +12,28 @@ use crate::record::{console, status};
 const QUIET_START: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);
 
-/// Does `work`, showing how far it is. A second Ctrl-C ends the process.
-pub(super) fn while_showing<T>(
+/// Does `work`, which waits for the command.
+pub(super) fn while_recording<T>(progress: impl Fn() -> Progress + Send, work: impl FnOnce() -> T) -> T {
+    let show = move |done: &AtomicBool| {
+        let mut footer = Footer::new();
+        while !done.load(Ordering::Acquire) {
+            footer.update(&progress());
+            std::thread::park_timeout(5 * REDRAW);
+        }
+    };
+    beside(show, work)
+}
+
+/// Does `work`, which follows the command's end. A second Ctrl-C ends the process.
+pub(super) fn while_sealing<T>(
     supervisor: &Supervisor,
     progress: impl Fn() -> Progress + Send,
     work: impl FnOnce() -> T,
 ) -> T {
+    beside(move |done| show(supervisor, progress, done), work)
+}
+
+fn beside<T>(show: impl FnOnce(&AtomicBool) + Send, work: impl FnOnce() -> T) -> T {
     struct Done<'a>(&'a AtomicBool, std::thread::Thread);
     impl Drop for Done<'_> {
         fn drop(&mut self) {
@@ -30,8 +44,7 @@ pub(super) fn while_showing<T>(
 
     let done = &AtomicBool::new(false);
     std::thread::scope(|threads| {
-        let showing =
-            std::thread::Builder::new().spawn_scoped(threads, move || show(supervisor, progress, done));
+        let showing = std::thread::Builder::new().spawn_scoped(threads, move || show(done));
         let _done = showing.map(|showing| Done(done, showing.thread().clone()));
         work()
     })
@@ -57,7 +70,7 @@ fn show(supervisor: &Supervisor, progress: impl Fn() -> Progress, done: &AtomicB
     line.wipe();
 }
 
-fn has_the_terminal() -> bool {
+pub(super) fn has_the_terminal() -> bool {
     let stderr = std::io::stderr();
     stderr.is_terminal()
         && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
