@@ -104,6 +104,7 @@ impl Types {
     fn owns(&self, id: TypeId) -> bool {
         match &self[id].kind {
             Kind::Pointer(pointer) => matches!(pointer.hold, Hold::Owned | Hold::Counted | Hold::Weak),
+            Kind::Array { count: 0, .. } => false,
             _ => self.parts(id).into_iter().any(|(_, part)| self.owns(part)),
         }
     }
