@@ -48,19 +48,20 @@ fn an_upcast_object_keeps_its_type() {
 #[test]
 fn the_standard_library_reads_well() {
     let project = recorded("library_values");
-    assert_all_read_as_stated(&project, 21);
+    assert_all_read_as_stated(&project, 25);
+    assert_eq!(returned(&project.frame("paired@1")), "(1, fn() -> Marker, 2)");
     assert_eq!(returned(&project.frame("fail@1")), "Err(Os { code: 2 })");
     let value = &project.frame("marker@1")["outcome"]["value"];
     assert_eq!([&value["type"], &value["missing"]], ["Marker", "zero-sized"]);
 }
 
 #[test]
-fn well_known_containers_read_as_they_print() {
+fn well_known_crates_read_well() {
     let project = Project::cargo("containers");
     project.record(&["cargo", "run", "--locked"]).succeeded();
-    assert_all_read_as_stated(&project, 35);
+    assert_all_read_as_stated(&project, 39);
     project.record(&["cargo", "run", "--locked", "--features=smallvec/union"]).succeeded();
-    assert_all_read_as_stated(&project, 35);
+    assert_all_read_as_stated(&project, 39);
 }
 
 #[test]

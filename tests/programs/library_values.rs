@@ -44,6 +44,10 @@ fn marker() -> Marker {
     Marker
 }
 
+fn paired<F>(function: F) -> (u8, F, u32) {
+    (1, function, 2)
+}
+
 fn fail(code: i32) -> io::Result<()> {
     Err(io::Error::from_raw_os_error(code))
 }
@@ -80,5 +84,9 @@ fn main() {
     }
     reads::<&Counted<[u8]>>(&Counted { _count: 1, _tail: [1] }, "<missing: unsized type>");
     reads(marker(), "Marker");
+    reads(marker, "fn() -> Marker");
+    reads((7_u8, fail, [marker; 2]), "(7, fn(i32) -> Result<(), Error>, [fn() -> Marker, fn() -> Marker])");
+    reads(None::<fn()>, "None");
+    reads(paired(marker), "(1, fn() -> Marker, 2)");
     Marker.to_string();
 }

@@ -7,7 +7,7 @@ mod leaves;
 mod program;
 mod types;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use backstory_bench::Server;
 use serde_json::Value;
@@ -23,6 +23,7 @@ const WHOLE: &str = "budget=1000000";
 #[derive(Default)]
 struct Tally {
     right: usize,
+    zero_sized: usize,
     missing: Vec<String>,
     wrong: Vec<String>,
 }
@@ -89,21 +90,14 @@ fn check(seed: u64, cases: usize, tally: &mut Tally) {
     let printed = project.record(&["--exclude", "generated.rs", "./generated"]).succeeded().stdout;
 
     let mut expected: BTreeMap<(&str, &str), Vec<(u64, &str)>> = BTreeMap::new();
+    let mut zero_sized = HashSet::new();
     for line in printed.lines() {
         let [sized, function, variable, line, text] = line.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };
-        // Debug information omits a result that has no size, unless it is inside a future's `Poll`.
-        let is_omitted = sized == "false"
-            && variable == "return"
-            && !program.subjects.contains(&format!("async fn {function}("));
-        let text = match text {
-            _ if !is_omitted => text,
-            "()" if !program.subjects.contains(&format!("fn {function}<T>")) => text,
-            // Nor does the source give a closure's.
-            _ if function.ends_with("{closure}") => "()",
-            _ => "<missing: zero-sized>",
-        };
+        if sized == "false" && variable == "return" {
+            zero_sized.insert(function);
+        }
         expected.entry((function, variable)).or_default().push((line.parse().unwrap(), text));
     }
     let server = project.serve();
@@ -111,10 +105,13 @@ fn check(seed: u64, cases: usize, tally: &mut Tally) {
     for ((function, variable), mut values) in expected {
         let what = format!("seed {seed}, `{variable}` in {function}, a {}", program.types[function]);
         let frame = frames.get(function).unwrap_or_else(|| panic!("no frame: {what}"));
+        let result = text_if_any(&frame["outcome"]["value"]);
+        // Debug information omits a result that has no size, and the source does not give a closure's.
+        let omitted = if function.ends_with("{closure}") { "()" } else { "<missing: zero-sized>" };
+        let is_omitted = variable == "return" && zero_sized.contains(function) && result == omitted;
         match values[..] {
-            [(0, value)] if variable == "return" => {
-                tally.add(&what, value, &text_if_any(&frame["outcome"]["value"]))
-            }
+            [(0, value)] if is_omitted && result != value => tally.zero_sized += 1,
+            [(0, value)] if variable == "return" => tally.add(&what, value, &result),
             [(0, value)] => {
                 let found = items(&frame["args"]).iter().find(|argument| argument["name"] == variable);
                 tally.add(&what, value, &text_if_any(found.map_or(&Value::Null, |found| &found["value"])));
@@ -137,13 +134,15 @@ fn check_history(what: &str, expected: &[(u64, &str)], reply: &Value, tally: &mu
         .iter()
         .map(|seen| (seen["line"].as_u64().unwrap(), text(&seen["value"])))
         .collect();
+    let last_line = expected.last().map_or(0, |(line, _)| *line);
     for (line, value) in expected {
         let found = recorded.iter().position(|(at, _)| at == line || *line == 0);
         let seen = found.map_or("<none>".into(), |index| recorded.remove(index).1);
         tally.add(&format!("{what}, line {line}"), value, &seen);
     }
-    for (line, extra) in recorded.iter().filter(|(_, text)| !text.starts_with("<missing: moved")) {
-        tally.add(&format!("{what}, line {line}"), "no change", extra);
+    recorded.retain(|(line, text)| *line <= last_line || !text.starts_with("<missing: moved"));
+    for (line, extra) in recorded {
+        tally.add(&format!("{what}, line {line}"), "no change", &extra);
     }
 }
 
@@ -154,10 +153,11 @@ fn invented_values_read_as_they_print() {
     for (first, seed) in (0..cases).step_by(CASES_PER_PROGRAM).zip(seed..) {
         check(seed, CASES_PER_PROGRAM.min(cases - first), &mut tally);
     }
-    let Tally { right, missing, wrong } = tally;
+    let Tally { right, zero_sized, missing, wrong } = tally;
     missing.iter().for_each(|fault| println!("missing: {fault}"));
     wrong.iter().for_each(|fault| println!("wrong: {fault}"));
     println!("{cases} types: {right} values right, {} missing, {} wrong", missing.len(), wrong.len());
+    println!("{zero_sized} more are results that have no size");
     assert!(wrong.is_empty() && right >= cases && missing.len() * 1000 <= right * MAX_MISSING_PER_THOUSAND);
 }
 

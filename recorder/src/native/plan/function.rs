@@ -18,7 +18,7 @@ use super::unwind::Unwinding;
 use super::{Refusal, legend, signature};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::functions::{Function, Variable, future_pointer};
-use crate::native::debug::location::Address;
+use crate::native::debug::location::{self, Address};
 use crate::native::types::{Kind, Type, TypeId, size_of, type_name};
 use crate::native::wire::plan::{Site, SiteKind};
 
@@ -117,6 +117,7 @@ impl<'a> Planner<'a> {
         .build();
         let results: Vec<Option<(u32, TypeId)>> =
             (0..function.bodies.len()).map(|body| self.result(&function, body, first_body)).collect();
+        let receiver = unlisted_receiver(&function, unwinding, at);
         let rust_result = function.bodies[0].result.filter(|_| function.language == Language::Rust);
         let bare_result = rust_result.map(|die| self.bare_loader.load(die, Language::Rust));
         let types = &self.loader.types;
@@ -174,7 +175,7 @@ impl<'a> Planner<'a> {
                 let evidence = Evidence::gather(
                     code,
                     ret,
-                    returns_hidden_pointer(&slots, &effects, ret),
+                    returns_hidden_pointer(&slots, receiver, &effects, ret),
                     &mut self.factory,
                 );
                 let (types, type_id) =
@@ -344,8 +345,20 @@ fn tell_twins_apart(variables: &mut [legend::Variable]) {
     }
 }
 
+/// Where a Rust closure or future keeps the pointer to itself, which is no variable of its own.
+fn unlisted_receiver(function: &Function<'_>, unwinding: &Unwinding, at: u64) -> Option<Spot> {
+    let first = function.die.children_tagged(gimli::DW_TAG_formal_parameter).next();
+    let of_closure = || {
+        let first = first.filter(|first| first.type_die().and_then(size_of) == Some(8))?;
+        Some(location::of_variable(first, location::frame_base(function.die)).entries.pop()?.1)
+    };
+    let is_unlisted = function.language == Language::Rust && function.die.name()?.starts_with('{');
+    let address = if function.future.is_some() { future_pointer(function.die) } else { of_closure() };
+    slots::stack_spot(&address.filter(|address| is_unlisted && address.hops == 0)?, unwinding, at)
+}
+
 /// Whether rdi came in as no argument and goes out in rax.
-fn returns_hidden_pointer(slots: &[Slot], effects: &Effects, ret: usize) -> bool {
+fn returns_hidden_pointer(slots: &[Slot], receiver: Option<Spot>, effects: &Effects, ret: usize) -> bool {
     let first = Spot { base: Base::Entry(RDI), offset: 0 };
     let arguments = || {
         slots.iter().filter(|slot| slot.block == 0 && matches!(slot.role, Role::Argument | Role::Captured))
@@ -354,7 +367,9 @@ fn returns_hidden_pointer(slots: &[Slot], effects: &Effects, ret: usize) -> bool
         effects.of.iter().filter_map(|effect| effect.store).filter(|store| store.address == Some(first));
     effects.of[ret].arguments[0] == Some(first)
         && !arguments().any(|slot| slot.spot.is_some_and(|spot| spot.base == first.base))
-        && !homes.any(|store| arguments().any(|slot| slot.overlap(store.to, 8).is_some()))
+        && !homes.any(|store| {
+            Some(store.to) == receiver || arguments().any(|slot| slot.overlap(store.to, 8).is_some())
+        })
 }
 
 struct Points<'p> {

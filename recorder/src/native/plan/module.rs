@@ -20,7 +20,7 @@ use crate::native::debug::functions::{Function, Reader};
 use crate::native::debug::image::Image;
 use crate::native::debug::names;
 use crate::native::debug::sources::Sources;
-use crate::native::types::{Content, Hold, Kind, Loader, TypeId, programs};
+use crate::native::types::{ANYHOW, Content, Hold, Kind, Loader, TypeId, programs};
 use crate::native::wire::Record;
 use crate::native::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
 
@@ -237,10 +237,13 @@ impl<'a> Planner<'a> {
         };
         // A panic's payload is one.
         self.loader.dyn_traits.insert("core::any::Any".into());
+        let traits_of = |name: &'a str| {
+            trait_of(name).into_iter().chain(name.starts_with("<anyhow::error::ErrorImpl<").then_some(ANYHOW))
+        };
         let in_unit: Vec<Vec<&str>> = dwarf
             .units
             .iter()
-            .map(|unit| unit.vtable_names().into_iter().filter_map(trait_of).collect())
+            .map(|unit| unit.vtable_names().into_iter().flat_map(traits_of).collect())
             .collect();
         let (mut typed, mut done) = (Vec::new(), HashSet::default());
         // Each new type may hold trait objects of its own.
@@ -249,6 +252,11 @@ impl<'a> Planner<'a> {
         {
             let is_wanted = |name: &str| wanted.iter().any(|wanted| wanted == name);
             for unit in (0..in_unit.len()).filter(|unit| in_unit[*unit].iter().any(|name| is_wanted(name))) {
+                let errors = is_wanted(ANYHOW).then(|| vtables::of_anyhow(self.image, dwarf.root(unit)));
+                for (address, error) in errors.unwrap_or_default() {
+                    let layout = self.loader.anyhow_error(error);
+                    typed.extend(layout.map(|layout| Typed { address: address as u32, layout: layout.0 }));
+                }
                 for vtable in dwarf
                     .root(unit)
                     .children_tagged(gimli::DW_TAG_variable)

@@ -130,6 +130,14 @@ pub fn locate(types: &Types, result: TypeId, is_c_convention: bool, evidence: &E
     // Older releases of rustc return a 128-bit integer and a word in three registers.
     let may_be_three_words =
         !is_c_convention && matches!(scalars.as_deref(), Some([a, b]) if (a.size == 16) != (b.size == 16));
+    // The first of two scalars may be undefined, and then rax holds whatever it last did.
+    let second = scalars.as_deref().and_then(|scalars| in_registers(scalars).pop());
+    if evidence.returns_hidden_pointer
+        && !is_c_convention
+        && second.is_some_and(|second| second.register == RDX && evidence.has_set(RDX))
+    {
+        return Returned::Unknown;
+    }
     if size > 16 && !may_be_three_words || evidence.returns_hidden_pointer && may_be_hidden {
         return Returned::Memory;
     }

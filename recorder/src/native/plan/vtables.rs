@@ -18,9 +18,11 @@ pub fn of_supertraits(image: &Image<'_>, vtable: Die<'_>, address: u64) -> Vec<u
 
 /// `String`, if this unit describes it.
 pub fn string_type(unit: Die<'_>) -> Option<Die<'_>> {
-    ["alloc", "string", "String"]
-        .into_iter()
-        .try_fold(unit, |outer, name| outer.children().find(|die| die.name() == Some(name)))
+    within(unit, &["alloc", "string", "String"])
+}
+
+fn within<'a>(outer: Die<'a>, path: &[&str]) -> Option<Die<'a>> {
+    path.iter().try_fold(outer, |outer, name| outer.children().find(|die| die.name() == Some(name)))
 }
 
 /// A message becomes a `Box<dyn Error>` inside the standard library, which describes no types. It is
@@ -36,4 +38,19 @@ pub fn of_string_errors(image: &Image<'_>, string: Die<'_>) -> Vec<u64> {
     let vtables =
         methods.flat_map(|(method, _)| image.words_holding(*method)).filter_map(|word| word.checked_sub(24));
     vtables.filter(|vtable| image.array(vtable + 8).map(u64::from_le_bytes) == size_of(string)).collect()
+}
+
+/// Each of anyhow's own tables in this unit, with the `ErrorImpl<E>` that it is for. A table is a
+/// constant that begins with `object_drop::<E>`.
+pub fn of_anyhow<'a>(image: &Image<'_>, unit: Die<'a>) -> Vec<(u64, Die<'a>)> {
+    let Some(module) = within(unit, &["anyhow", "error"]) else { return Vec::new() };
+    let tables_of = |function: Die<'a>| {
+        let argument = function.name()?.strip_prefix("object_drop<")?;
+        let error = within(module, &[&format!("ErrorImpl<{argument}")])?;
+        within(module, &["ErrorVTable", "object_drop"])?
+            .number(gimli::DW_AT_data_member_location)
+            .filter(|at| *at == 0)?;
+        Some(image.words_holding(function.ranges().first()?.start).map(move |table| (table, error)))
+    };
+    module.children_tagged(gimli::DW_TAG_subprogram).filter_map(tables_of).flatten().collect()
 }

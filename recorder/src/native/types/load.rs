@@ -71,7 +71,8 @@ impl<'a> Loader<'a> {
             self.by_entry.insert(die.key(), same);
             return same;
         }
-        let size = size_of(die).filter(|size| *size <= MAX_SIZE);
+        let is_function = language == Language::Rust && !self.is_bare && super::rust::is_function(die);
+        let size = if is_function { Some(0) } else { size_of(die).filter(|size| *size <= MAX_SIZE) };
         let kind = Kind::Missing("type not described");
         let id = self.types.add(Type {
             name: type_name(Some(die), language),
@@ -81,7 +82,10 @@ impl<'a> Loader<'a> {
         });
         self.by_entry.insert(die.key(), id);
         self.by_structure.insert(structure, id);
-        if let Some(kind) = size.and_then(|size| self.kind(die, size as u32, language)) {
+        if let Some(mut kind) = size.and_then(|size| self.kind(die, size as u32, language)) {
+            if let (Language::Rust, Kind::Record(record)) = (language, &mut kind) {
+                self.settle_function_fields(die, record);
+            }
             self.types.0[id.0 as usize].kind = kind;
         }
         id

@@ -15,6 +15,7 @@ use backstory_store::model::Language;
 
 pub use self::load::{Loader, type_name};
 pub use self::members::{data_members, size_of};
+pub use self::rust_crates::ANYHOW;
 pub use self::traits::{Owned, Traits};
 use super::wire::plan::OpKind;
 

@@ -73,7 +73,27 @@ fn standard_module(die: Die<'_>) -> Option<Vec<&str>> {
     (is_in_module && matches!(path.first(), Some(&("core" | "alloc" | "std" | "hashbrown")))).then_some(path)
 }
 
+/// rustc describes a function item, which has no bytes, just as it does a function pointer. So both
+/// are taken to have none, and show their signature.
+pub(super) fn is_function(die: Die<'_>) -> bool {
+    is_pointer(die) && die.type_die().is_some_and(|target| target.tag() == gimli::DW_TAG_subroutine_type)
+}
+
 impl<'a> Loader<'a> {
+    /// In a field, the alignment tells a function pointer from a function item.
+    pub(super) fn settle_function_fields(&mut self, die: Die<'a>, record: &mut Record) {
+        for (field, (declaration, member)) in record.fields.iter_mut().zip(data_members(die)) {
+            if field.at == member.at && is_function(member.die) {
+                let name = type_name(Some(member.die), Rust);
+                let (size, kind) = match declaration.number(gimli::DW_AT_alignment) {
+                    Some(8) => (8, Kind::Address),
+                    _ => (0, Kind::Opaque(name.clone())),
+                };
+                field.type_id = self.types.add(Type { name, size, language: Rust, kind });
+            }
+        }
+    }
+
     pub(super) fn rust_kind(&mut self, die: Die<'a>, size: u32) -> Option<Kind> {
         let name = die.name().unwrap_or_default();
         if is_pointer(die) && size == 0 {
@@ -118,7 +138,7 @@ impl<'a> Loader<'a> {
         let is_untyped =
             hold == Hold::Raw && matches!(raw.target.name(), Some("u8" | "i8" | "()" | "c_void"));
         match raw.extra {
-            Extra::None if is_untyped || raw.target.tag() == gimli::DW_TAG_subroutine_type => Kind::Address,
+            Extra::None if is_untyped => Kind::Address,
             _ => self
                 .pointer_into(raw, Member::whole(raw.target), raw.target_name, hold)
                 .unwrap_or(Kind::Missing("unsized type")),

@@ -8,6 +8,8 @@ use super::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, TypeId};
 use crate::native::debug::dwarf::Die;
 use crate::native::wire::plan::OpKind;
 
+/// Stands among the traits whose vtables are wanted, once an `anyhow::Error` has been loaded.
+pub const ANYHOW: &str = "anyhow::Error";
 /// Each length of an inline list is a layout of its own.
 const MAX_INLINE_ITEMS: u64 = 64;
 
@@ -53,6 +55,23 @@ impl<'a> Loader<'a> {
                 arms.push((None, self.arm(this, spilled)));
                 Some(Kind::variants(tag(this.named("capacity")?)?, arms))
             }
+            // It points at an `ErrorImpl<E>`, whose first word is a table of functions made for that `E`.
+            "Error" if is_of("anyhow") => {
+                self.dyn_traits.insert(ANYHOW.into());
+                let unknown = self.made("Error", 8, Rust, Kind::Missing("concrete type not described"));
+                let at = this.named("inner")?.pointer()?.at;
+                Some(Kind::Pointer(Pointer::new(
+                    OpKind::Pointer,
+                    at,
+                    &[],
+                    unknown,
+                    Hold::Owned,
+                    Content::Polymorphic,
+                )))
+            }
+            "MessageError" | "DisplayError" | "BoxedError" if is_of("anyhow") => {
+                Some(self.wrap(this.content()?, false, false))
+            }
             "ArrayVec" if is_of("arrayvec") => {
                 let item = self.load(type_parameter(this.die, 0)?, Rust);
                 let arms = self.inline_lists(this, this.named("xs")?, item)?;
@@ -60,6 +79,13 @@ impl<'a> Loader<'a> {
             }
             _ => None,
         }
+    }
+
+    /// anyhow's `ErrorImpl<E>`, shown as its `E`.
+    pub fn anyhow_error(&mut self, error_impl: Die<'a>) -> Option<TypeId> {
+        let this = Member::whole(error_impl);
+        let object = self.wrap(this.named("_object")?, false, false);
+        this.named("vtable").filter(|table| table.at == 0).map(|_| self.arm(this, object))
     }
 
     /// An arm for each number of items that `array` can hold.

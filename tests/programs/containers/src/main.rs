@@ -1,3 +1,4 @@
+use anyhow::{Context, anyhow};
 use arrayvec::ArrayVec;
 use indexmap::{IndexMap, IndexSet};
 use smallvec::SmallVec;
@@ -23,4 +24,9 @@ fn main() {
         reads_as_it_prints((0..count).collect::<SmallVec<[_; 4]>>());
         reads_as_it_prints(names().take(4).collect::<ArrayVec<_, 4>>());
     }
+    let number = "x".parse::<u8>();
+    reads(anyhow!("plain"), "\"plain\"");
+    reads(anyhow!("after {} tries", number.iter().count()), "\"after 0 tries\"");
+    reads(anyhow::Error::from(std::fmt::Error).context(7), "ContextError { context: 7, error: Error }");
+    reads(number.context("port"), "Err(ContextError { context: \"port\", error: ParseIntError { kind: InvalidDigit } })");
 }
