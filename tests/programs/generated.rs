@@ -21,6 +21,13 @@ use std::time::Duration;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Never {}
 
+#[derive(Debug)]
+enum Tree<T> {
+    Leaf(T),
+    Over(Box<Tree<T>>),
+    Fork { branches: Vec<Tree<T>> },
+}
+
 // A recording shows a cell or a lock as its content, so these two print that way.
 struct Changing<T>(RefCell<T>);
 struct Locked<T>(Mutex<T>);
@@ -44,6 +51,10 @@ fn wrapped<T, const N: usize>(items: [T; N]) -> VecDeque<T> {
         if index % 2 == 0 { deque.push_back(item) } else { deque.push_front(item) }
     }
     deque
+}
+
+fn alternating<T, const N: usize>(even: fn() -> T, odd: fn() -> T) -> [T; N] {
+    std::array::from_fn(|index| if index % 2 == 0 { even() } else { odd() })
 }
 
 struct Idle;

@@ -79,7 +79,7 @@ fn check(seed: u64, cases: usize, tally: &mut Tally) {
     project.add("generated.rs");
     project.write("generated.rs", &(project.read("generated.rs") + &program.main));
     project.write("subjects.rs", &program.subjects);
-    project.write("backstory.toml", "[values]\ndepth = 16\nnodes = 5000\n");
+    project.write("backstory.toml", "[values]\ndepth = 16\nitems = 300\nnodes = 20000\n");
     let keep = || {
         let Ok(folder) = std::env::var("GENERATED_KEEP") else { return };
         let folder = format!("{folder}/{seed}");

@@ -202,10 +202,14 @@ impl Inventor {
     }
 
     fn array(&mut self, depth: u32, needs: Needs) -> Type {
-        let (item, count) = (self.invent(depth, needs), self.pick(&[0, 1, 2, 3, 5]));
+        // A value of more than 2 kB is fetched part by part.
+        let is_large = depth == 0 && !needs.small && self.rng.bool();
+        let (item, count) =
+            (self.invent(depth, needs), if is_large { 270 } else { self.pick(&[0, 1, 2, 3, 5]) });
         let each = item.clone();
-        let whole = Type::new(format!("[{}; {count}]", item.name), move |rng| {
-            format!("[{}]", each.values(rng, count))
+        let whole = Type::new(format!("[{}; {count}]", item.name), move |rng| match is_large {
+            true => format!("alternating::<_, {count}>(|| {}, || {})", each.value(rng), each.value(rng)),
+            false => format!("[{}]", each.values(rng, count)),
         });
         if count == 0 {
             return whole;
@@ -293,7 +297,7 @@ impl Inventor {
 
     fn pointer(&mut self, depth: u32, needs: Needs) -> Type {
         let inner = self.invent(depth, needs);
-        match self.rng.u8(..if needs.key { 7 } else { 11 }) {
+        match self.rng.u8(..if needs.key { 7 } else { 12 }) {
             0 | 1 => inner.holding("Box<#>", "Box::new(#)", "(*#)"),
             2 => inner.within("Rc<#>", "Rc::new(#)"),
             3 => inner.within("Arc<#>", "Arc::new(#)"),
@@ -301,6 +305,9 @@ impl Inventor {
             5 => inner.holding("&'static mut #", "Box::leak(Box::new(#))", "(*#)"),
             6 => inner.within("Pin<Box<#>>", "Box::pin(#)"),
             7 | 8 => inner.within("Box<dyn Debug>", "(Box::<@>::new(#) as Box<dyn Debug>)"),
+            11 => {
+                inner.within("Tree<#>", "Tree::Fork { branches: vec![Tree::Over(Box::new(Tree::Leaf(#)))] }")
+            }
             9 => inner.within("Rc<dyn Debug>", "(Rc::<@>::new(#) as Rc<dyn Debug>)"),
             _ => inner.within("&'static dyn Debug", "(Box::leak(Box::<@>::new(#)) as &'static dyn Debug)"),
         }
