@@ -7,8 +7,8 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::next::{self, interpose};
 use crate::{spawns, sys};
+use crate::next::{self, Next, interpose};
 
 const GRAIN: usize = 16;
 const AREA_BITS: usize = 28;
@@ -20,6 +20,7 @@ static TRACKING: AtomicBool = AtomicBool::new(false);
 
 /// Block sizes are read from glibc's headers, so any other allocator is left alone.
 pub fn start_tracking() {
+    free(0);
     let glibc = next::symbol(next::NEXT, c"__libc_free");
     let is_ours = next::symbol(core::ptr::null_mut(), c"malloc") == malloc as *const () as usize;
     TRACKING.store(is_ours && glibc != 0 && glibc == next::symbol(next::NEXT, c"free"), Relaxed);
@@ -128,6 +129,20 @@ extern "C" fn calloc(count: usize, bytes: usize) -> usize {
     taken(real(count, bytes))
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn free(block: usize) {
+    // SAFETY: this is the signature of `free`.
+    static REAL: Next<extern "C" fn(usize)> = unsafe { Next::new(c"free") };
+    static IS_FINDING: AtomicBool = AtomicBool::new(false);
+    // Looking it up frees the text of an earlier failed look-up, as a sanitizer's start leaves one.
+    // That block is let go.
+    if REAL.is_known() || !IS_FINDING.swap(true, Relaxed) {
+        let real = REAL.get();
+        releasing(block);
+        real(block);
+    }
+}
+
 interpose! {
     fn malloc(bytes: usize) -> usize = |real| taken(real(bytes));
     fn memalign(align: usize, bytes: usize) -> usize = |real| taken(real(align, bytes));
@@ -141,11 +156,6 @@ interpose! {
             taken(*block);
         }
         error
-    };
-
-    fn free(block: usize) -> () = |real| {
-        releasing(block);
-        real(block);
     };
 
     fn realloc(block: usize, bytes: usize) -> usize = |real| {

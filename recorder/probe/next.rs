@@ -10,6 +10,7 @@ use core::sync::atomic::Ordering::Relaxed;
 #[link(name = "pthread")]
 unsafe extern "C" {
     fn dlsym(handle: *mut c_void, name: *const c_char) -> usize;
+    safe fn dlerror() -> usize;
     safe fn __errno_location() -> *mut c_int;
 }
 
@@ -17,7 +18,12 @@ pub const NEXT: *mut c_void = usize::MAX as *mut c_void;
 
 pub fn symbol(handle: *mut c_void, name: &CStr) -> usize {
     // SAFETY: the name ends in a NUL, and handles come from `dlopen` or are `NEXT`.
-    keeping_errno(|| unsafe { dlsym(handle, name.as_ptr()) })
+    let address = keeping_errno(|| unsafe { dlsym(handle, name.as_ptr()) });
+    if address == 0 {
+        // The program must not find the probe's failure in `dlerror`. The second call frees its text.
+        keeping_errno(|| [dlerror(), dlerror()]);
+    }
+    address
 }
 
 pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
@@ -45,6 +51,11 @@ impl<F: Copy> Next<F> {
     /// `F` must be the function pointer type of that name.
     pub const unsafe fn new(name: &'static CStr) -> Self {
         Self { name, address: AtomicUsize::new(0), signature: PhantomData }
+    }
+
+    #[inline]
+    pub fn is_known(&self) -> bool {
+        self.address.load(Relaxed) != 0
     }
 
     #[inline]
@@ -80,6 +91,15 @@ macro_rules! interpose {
             // SAFETY: the two definitions of the name have one signature.
             static NEXT: $crate::next::Next<extern "C" fn($($type),*) -> $result> =
                 unsafe { $crate::next::Next::new(NAME) };
+            // Looking it up later would wipe out what `dlerror` has to tell the program.
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static FIND_AT_LOAD: extern "C" fn() = {
+                extern "C" fn find() {
+                    NEXT.address();
+                }
+                find
+            };
             let $real = NEXT.get();
             $body
         }
