@@ -1,5 +1,6 @@
 //! The benchmarks. Both fetch published crates with cargo, and need a while.
 
+mod ctest;
 mod figures;
 mod published;
 mod suites;

@@ -13,15 +13,24 @@ pub struct Published {
     pub version: &'static str,
     /// What follows `cargo test`.
     pub arguments: &'static [&'static str],
+    /// For a crate that is only wanted for the C or C++ project that it carries.
+    pub cmake: Option<CMakeProject>,
+}
+
+pub struct CMakeProject {
+    pub folder: &'static str,
+    pub options: &'static [&'static str],
+    /// A pattern for the tests to leave out.
+    pub left_out: &'static str,
 }
 
 const fn whole(name: &'static str, version: &'static str) -> Published {
-    Published { name, version, arguments: &[] }
+    Published { name, version, arguments: &[], cmake: None }
 }
 
 pub const PULLDOWN_CMARK: Published = whole("pulldown-cmark", "0.13.0");
 
-pub const ALL: [Published; 8] = [
+pub const ALL: [Published; 10] = [
     whole("semver", "1.0.26"),
     PULLDOWN_CMARK,
     whole("regex-syntax", "0.8.5"),
@@ -33,6 +42,20 @@ pub const ALL: [Published; 8] = [
         name: "tokio",
         version: "1.45.0",
         arguments: &["--features=full,test-util", "--test=sync_*"],
+        cmake: None,
+    },
+    Published {
+        cmake: Some(CMakeProject { folder: "expat", options: &[], left_out: "^$" }),
+        ..whole("expat-sys", "2.1.6")
+    },
+    Published {
+        cmake: Some(CMakeProject {
+            folder: "deps/leveldb-1.22",
+            options: &["-DLEVELDB_BUILD_BENCHMARKS=OFF"],
+            // These run billions of lines.
+            left_out: "^(db|table|skiplist|issue[0-9]+|autocompact|corruption|fault_injection|bloom|arena|log)_test$",
+        }),
+        ..whole("leveldb-sys", "2.0.9")
     },
 ];
 

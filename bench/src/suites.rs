@@ -11,6 +11,7 @@ use backstory_store::Recording;
 use backstory_store::model::TestStatus;
 use clap::builder::PossibleValuesParser;
 
+use crate::ctest;
 use crate::published::{self, Published};
 use crate::workbench::{Workbench, output_of};
 
@@ -60,12 +61,18 @@ pub fn run(workbench: &Workbench, plan: &Plan) -> Result<bool> {
 }
 
 fn check(workbench: &Workbench, plan: &Plan, suite: &Published) -> Result<bool> {
-    let folder = suite.unpack(workbench)?;
-    let mut plain = [&["cargo", "test", "--no-fail-fast"], suite.arguments].concat();
-    if plan.no_doctests && suite.arguments.is_empty() {
-        plain.push("--tests");
-    }
-    output_of(workbench.command(&folder, &plain).arg("--no-run"))?;
+    let unpacked = suite.unpack(workbench)?;
+    let (folder, plain) = match &suite.cmake {
+        Some(project) => ctest::build(workbench, &unpacked, project)?,
+        None => {
+            let mut plain = [&["cargo", "test", "--no-fail-fast"], suite.arguments].concat();
+            if plan.no_doctests && suite.arguments.is_empty() {
+                plain.push("--tests");
+            }
+            output_of(workbench.command(&unpacked, &plain).arg("--no-run"))?;
+            (unpacked, plain)
+        }
+    };
     let plain: Vec<_> = plain.into_iter().map(String::from).collect();
     let recorded =
         workbench.recorded(&plan.record_option.iter().map(String::as_str).collect::<Vec<_>>(), &plain);
@@ -81,7 +88,13 @@ fn check(workbench: &Workbench, plan: &Plan, suite: &Published) -> Result<bool> 
         };
         let (plain, recorded) = (run("plain", &plain)?, run("recorded", &recorded)?);
         let recording = workbench.latest_run()?;
-        let faults = faults(&plain, &recorded, &recording)?;
+        let mut faults = match suite.cmake {
+            Some(_) => ctest::faults(&plain.output, &recorded.output, &recording)?,
+            None => faults(&plain, &recorded, &recording)?,
+        };
+        if plain.status != recorded.status {
+            faults.push(format!("the status is {:?} plain and {:?} recorded", plain.status, recorded.status));
+        }
         let verdict = if faults.is_empty() { "same" } else { "DIFFERENT" };
         println!("  {stream}: {verdict}; {:.1} s plain, {:.1} s recorded", plain.seconds, recorded.seconds);
         faults.iter().for_each(|fault| println!("    {fault}"));
@@ -109,9 +122,6 @@ fn on_terminal(command: Command) -> Result<(Option<i32>, String)> {
 fn faults(plain: &Ran, recorded: &Ran, recording: &Recording) -> Result<Vec<String>> {
     let mut faults =
         Vec::from_iter(first_difference(&from_first_test(&plain.output), &from_first_test(&recorded.output)));
-    if plain.status != recorded.status {
-        faults.push(format!("the status is {:?} plain and {:?} recorded", plain.status, recorded.status));
-    }
     let summaries: Vec<_> = plain.output.lines().filter(|line| line.starts_with("test result: ")).collect();
     ensure!(!summaries.is_empty(), "the plain command ran no tests");
     for (status, word) in

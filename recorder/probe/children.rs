@@ -6,7 +6,7 @@ use core::ffi::{CStr, c_char, c_int};
 use crate::link;
 use crate::next::interpose;
 use crate::sys::Fd;
-use crate::wire::control::Question;
+use crate::wire::control::{Question, role};
 
 const EXITED: c_int = 1;
 const KILLED: c_int = 2;
@@ -28,6 +28,9 @@ fn waited(status: Option<&mut c_int>, wait: impl FnOnce(&mut c_int) -> c_int) ->
 }
 
 fn starting(path: *const c_char) {
+    if link::has_role(role::REPORTS) {
+        link::ask(Question::Launching, 0, None);
+    }
     if path.is_null() {
         return;
     }

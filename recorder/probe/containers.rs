@@ -1,8 +1,8 @@
 //! Finds the items behind each kind of pointer and container. The offsets come from the plan.
 
-use crate::memory;
+use crate::{classes, memory};
 use crate::walk::{Holder, Walk};
-use crate::wire::plan::{Op, OpKind, op_flag};
+use crate::wire::plan::{Blocks, Op, OpKind, bit_count, op_flag};
 use crate::wire::snapshot::Content;
 
 const MAX_TREE_HEIGHT: usize = 24;
@@ -18,7 +18,13 @@ impl Walk<'_> {
         if pointer == 0 {
             return None;
         }
-        if op.flags & op_flag::WEAK != 0 {
+        if op.flags & op_flag::WEAK != 0 && op.args[4] != 0 {
+            // libstdc++ keeps the strong count apart from the object, after a vtable pointer.
+            let count = self.add_guard(holder, self.word(start, op.at + op.args[4]).wrapping_add(8), 4)?;
+            if self.word(count, 0) == 0 {
+                return None;
+            }
+        } else if op.flags & op_flag::WEAK != 0 {
             // `Weak::new` points at the last address.
             let count = (pointer != u64::MAX).then(|| self.add_guard(holder, pointer, 8))??;
             if self.word(count, 0) == 0 {
@@ -28,9 +34,9 @@ impl Walk<'_> {
         match op.kind {
             OpKind::Pointer => {
                 let address = pointer.wrapping_add_signed((op.args[0] as i32).into());
-                let derived = || self.plan.layout_named_by(memory::word(address)?);
-                let derived = if op.flags & op_flag::VIRTUAL != 0 { derived() } else { None };
-                self.add_target(op, holder, address, derived.unwrap_or(op.layout));
+                let derived = (op.flags & op_flag::VIRTUAL != 0).then(|| self.whole_object(op, address));
+                let (address, layout) = derived.flatten().unwrap_or((address, op.layout));
+                self.add_target(op, holder, address, layout);
                 Some(())
             }
             OpKind::Slice => self.add_run(op, holder, pointer.wrapping_add(op.args[1].into()), first),
@@ -52,6 +58,11 @@ impl Walk<'_> {
             OpKind::HashTable => self.add_hash_table(op, holder, pointer, first.checked_add(1)?, second),
             OpKind::BTree => self.add_b_tree(op, holder, pointer, first, second),
             OpKind::BinaryTree => self.add_binary_tree(op, holder, pointer, first),
+            OpKind::Blocks => self.add_blocks(op, holder, Blocks(self.words_at(start, op.at))),
+            OpKind::Bits => {
+                let count = self.allow(bit_count(self.words_at(start, op.at))?, op.layout);
+                self.add_items(holder, pointer, op.layout, count.div_ceil(8))
+            }
             OpKind::Chain => {
                 let mut node = pointer;
                 (0..self.allow(first, op.layout)).try_for_each(|_| {
@@ -71,6 +82,34 @@ impl Walk<'_> {
             self.allow(length, op.layout)
         };
         (count != 0).then(|| self.add_items(holder, address, op.layout, count))?
+    }
+
+    fn words_at<const N: usize>(&self, start: usize, offset: u32) -> [u64; N] {
+        core::array::from_fn(|index| self.word(start, offset + 8 * index as u32))
+    }
+
+    /// The C++ object that the one at this address is a base of, and its layout.
+    fn whole_object(&self, op: &Op, address: u64) -> Option<(u64, u32)> {
+        let (whole, description) = classes::whole_object(address)?;
+        let own = self.plan.layout_named_by(memory::word(whole)?).map(|layout| (whole, layout));
+        own.or_else(|| {
+            let layout = op.args[3].checked_sub(1)?;
+            Some((classes::base_with_message(whole, description)?, layout))
+        })
+    }
+
+    fn add_blocks(&mut self, op: &Op, holder: Holder, blocks: Blocks) -> Option<()> {
+        let size = u64::from(self.plan.layout(op.layout).size);
+        let [mut item, start, end, mut entry, ..] = blocks.0;
+        let mut wanted = self.allow(blocks.length(size)?, op.layout);
+        let mut in_block = end.checked_sub(item)? / size;
+        while wanted > 0 && in_block > 0 {
+            self.add_items(holder, item, op.layout, wanted.min(in_block))?;
+            wanted = wanted.checked_sub(in_block).filter(|left| *left > 0)?;
+            entry = entry.wrapping_add(8);
+            (item, in_block) = (self.guarded_word(holder, entry, 0)?, (end - start) / size);
+        }
+        Some(())
     }
 
     fn guarded_word(&mut self, holder: Holder, node: u64, offset: u32) -> Option<u64> {

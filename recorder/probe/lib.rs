@@ -7,6 +7,7 @@
 #![no_std]
 
 mod children;
+mod classes;
 mod containers;
 mod entry;
 mod frames;

@@ -81,6 +81,7 @@ pub fn look_for_new() {
     }
     if !INTRODUCED.swap(true, Relaxed) && link::introduce().is_some() && link::has_role(role::REPORTS) {
         thread::prepare();
+        output::watch_stdio();
     }
     if link::has_role(role::RECORDED) {
         let before = seen().len();

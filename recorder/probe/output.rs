@@ -29,6 +29,16 @@ impl Thread {
         Some(())
     }
 
+    /// The name is a pointer and a length, at the end of so many pointers.
+    pub fn announce_test(&mut self, plan: Plan, test: u64, hops: u8) -> Option<()> {
+        const MAX_NAME_BYTES: u64 = 1024;
+        self.collect_output(plan)?;
+        let name = (0..hops).try_fold(test, |holder, _| memory::word(holder))?;
+        self.send_printed(Channel::TestName, memory::word(name)?, memory::word(name + 8)?.min(MAX_NAME_BYTES))?;
+        // Each test is kept or dropped by itself.
+        self.watches.restart(&mut self.ring)
+    }
+
     /// Picks up what the line that just ended left in a buffer.
     #[inline]
     pub fn collect_output(&mut self, plan: Plan) -> Option<()> {

@@ -10,7 +10,7 @@ use crate::thread::{self, Thread};
 use crate::watches::Subject;
 use crate::wire::events::{NO_WATCH, Tag};
 use crate::wire::plan::Personality;
-use crate::{memory, modules};
+use crate::{classes, memory, modules, wire};
 
 const CLEANUP_PHASE: c_int = 2;
 const FORCED: c_int = 8;
@@ -68,6 +68,14 @@ impl Description {
         let end = (self.name + length.min(MAX_MESSAGE as u64) as usize).min(MAX_MESSAGE);
         memory::read(address, &mut self.bytes[self.name..end])?;
         (self.end, self.message_length) = (end, length);
+        Some(())
+    }
+
+    fn c_message(&mut self, address: u64) -> Option<()> {
+        let length = memory::read_c_string(address, &mut self.bytes[self.name..])?;
+        let is_whole = self.bytes[self.name + length - 1] == 0;
+        self.message(address, length as u64 - 1)?;
+        self.message_length += u64::from(!is_whole);
         Some(())
     }
 }
@@ -139,20 +147,14 @@ fn describe_exception(exception: u64, is_rethrown_copy: bool, text: &mut Descrip
     let name = memory::read_c_string(memory::word(description + 8)?, &mut text.bytes[..256])? - 1;
     (text.name, text.end) = (name, name);
 
-    // These two keep their message right after the vtable pointer. Single inheritance puts a base's
-    // description after the name.
-    let mut ancestors =
-        core::iter::successors(Some(description), |derived| memory::word(derived + 16)).take(8);
-    let is_named = |description: u64, name: &[u8]| {
-        let mut found = [0; 32];
-        let length = memory::word(description + 8).and_then(|at| memory::read_c_string(at, &mut found));
-        length.is_some_and(|length| found[..length] == *name)
+    let in_object = |offset: u64| memory::word(object + offset);
+    match &text.bytes[..name] {
+        // A number's type has a name of one letter. Its bytes stand for the message.
+        [letter] => text.message(object, wire::events::thrown_number(*letter)?.0.into()),
+        b"PKc" | b"Pc" => text.c_message(in_object(0)?),
+        b"NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE" => text.message(in_object(0)?, in_object(8)?),
+        _ => classes::base_with_message(object, description).and_then(|base| text.c_message(memory::word(base + 8)?)),
     };
-    if ancestors.any(|base| is_named(base, b"St13runtime_error\0") || is_named(base, b"St11logic_error\0")) {
-        let message = memory::word(object + 8)?;
-        let length = memory::read_c_string(message, &mut text.bytes[name..])? - 1;
-        text.message(message, length as u64);
-    }
     Some((object, description))
 }
 

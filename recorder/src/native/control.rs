@@ -74,6 +74,8 @@ pub struct Control {
     /// The latest process number of each pid.
     processes: HashMap<u32, u32>,
     process_count: u32,
+    /// By pid: the run's last step when a test runner launched it.
+    launched_at: HashMap<u32, u64>,
     plans: HashMap<(u64, u64, i64, i64), Option<File>>,
     plan_count: usize,
     doctests: Doctests,
@@ -132,6 +134,7 @@ impl Control {
             on_process,
             processes,
             process_count,
+            launched_at: HashMap::default(),
             plans,
             plan_count,
             doctests,
@@ -193,6 +196,10 @@ impl Control {
                 self.notices.send(Notice::Ended { pid: detail as u32, status: (detail >> 32) as i32 }).ok();
                 ([0; 2], None)
             }
+            (Some(Question::Launching), _) => {
+                self.launched_at.insert(pid, status.memory.header().steps.0.load(super::Relaxed));
+                ([0; 2], None)
+            }
             (Some(Question::Starting), Some(program)) => {
                 self.check_start(&program);
                 ([0; 2], None)
@@ -217,7 +224,7 @@ impl Control {
         let program = std::fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         let role = match name.as_ref() {
-            "rustdoc" => role::REPORTS,
+            "rustdoc" | "ctest" => role::REPORTS,
             name if BUILD_TOOLS.contains(&name)
                 || BUILD_SCRIPTS.iter().any(|script| name.starts_with(script)) =>
             {
@@ -244,6 +251,7 @@ impl Control {
         }
         let example = self.doctests.example_in(&program, pid, &self.settings.scope).filter(|_| !is_fork);
         let (number, step) = (self.process_count, self.status.memory.header().steps.0.load(super::Relaxed));
+        let step = self.launched_at.remove(&pid).unwrap_or(step);
         self.process_count += 1;
         self.processes.insert(pid, number);
         self.notices

@@ -1,5 +1,7 @@
 //! Reads tests' results from what their runner prints.
 
+mod catch2;
+mod ctest;
 mod excerpt;
 mod googletest;
 mod libtest;
@@ -8,6 +10,8 @@ mod tests;
 
 use backstory_store::model::TestStatus;
 
+use catch2::Catch2;
+use ctest::CTest;
 use googletest::GoogleTest;
 use libtest::Libtest;
 
@@ -37,6 +41,9 @@ trait Format: Send + Sync {
     fn running(&self) -> Option<&str>;
     fn ended(&self) -> bool;
     fn runs_on_main_thread(&self) -> bool {
+        false
+    }
+    fn runs_processes(&self) -> bool {
         false
     }
 }
@@ -105,6 +112,11 @@ impl Report {
         self.format.as_ref().is_some_and(|format| format.runs_on_main_thread())
     }
 
+    /// Whether each test is a process that the runner starts while that test is [`running`](Self::running).
+    pub fn runs_processes(&self) -> bool {
+        self.format.as_ref().is_some_and(|format| format.runs_processes())
+    }
+
     fn end_line(&mut self, verdicts: &mut Vec<Verdict>) {
         let text = plain_text(&self.line);
         self.line.clear();
@@ -114,7 +126,11 @@ impl Report {
             // One process may report several times: rustdoc does, and so does `--gtest_repeat`.
             _ if Libtest::opens_with(line) => self.format = Some(Box::<Libtest>::default()),
             _ if GoogleTest::opens_with(line) => self.format = Some(Box::<GoogleTest>::default()),
-            _ => {}
+            _ if CTest::opens_with(line) => self.format = Some(Box::<CTest>::default()),
+            _ => {
+                self.format =
+                    Catch2::opened_by(line).map(|format| Box::new(format) as _).or(self.format.take())
+            }
         }
     }
 }

@@ -8,7 +8,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use gimli::{AttributeValue, DwAt, DwTag, EndianSlice, LittleEndian, UnitOffset};
+use foldhash::HashMap;
+use gimli::{
+    AttributeValue, DebugTypeSignature, DwAt, DwTag, EndianSlice, LittleEndian, UnitOffset, UnitType,
+};
+use object::read::elf::ElfSection64;
 use object::{Object, ObjectSection};
 use typed_arena::Arena;
 
@@ -23,12 +27,16 @@ pub struct Dwarf<'a> {
     pub units: Vec<Unit<'a>>,
     /// A `.dwo` file that the module names but that could not be read.
     pub missing_part: Option<PathBuf>,
+    /// How many of the units are in the module's own `.debug_info`. They come first.
+    in_main_section: usize,
+    /// The types that have a unit to themselves.
+    by_signature: HashMap<DebugTypeSignature, (usize, UnitOffset)>,
 }
 
 pub struct Unit<'a> {
     /// Where the line table is. For split debug information the entries are elsewhere.
-    pub skeleton: (Rc<gimli::Dwarf<Reader<'a>>>, gimli::Unit<Reader<'a>>),
-    split: Option<(Rc<gimli::Dwarf<Reader<'a>>>, gimli::Unit<Reader<'a>>)>,
+    pub skeleton: (Rc<gimli::Dwarf<Reader<'a>>>, Rc<gimli::Unit<Reader<'a>>>),
+    split: Option<(Rc<gimli::Dwarf<Reader<'a>>>, Rc<gimli::Unit<Reader<'a>>>)>,
     tree: OnceCell<Vec<Node>>,
 }
 
@@ -45,11 +53,18 @@ pub fn path_of(bytes: Reader<'_>) -> &Path {
 }
 
 fn section<'a>(elf: &Elf<'a>, name: Option<&str>, storage: &'a Storage) -> Result<Reader<'a>, gimli::Error> {
-    let data = name.and_then(|name| elf.section_by_name(name)?.uncompressed_data().ok());
+    let first = name.and_then(|name| elf.section_by_name(name));
+    let mut data = first.as_ref().and_then(|first| first.uncompressed_data().ok()).unwrap_or_default();
+    // A `.dwo` file is not linked, so each of its units may still have a section of its own.
+    let is_more = |other: &ElfSection64<'a, '_>| {
+        other.name().ok() == name && Some(other.index()) != first.as_ref().map(ObjectSection::index)
+    };
+    for more in elf.sections().filter(|other| first.is_some() && is_more(other)) {
+        data.to_mut().extend_from_slice(&more.uncompressed_data().unwrap_or_default());
+    }
     let bytes = match data {
-        Some(Cow::Borrowed(bytes)) => bytes,
-        Some(Cow::Owned(bytes)) => storage.alloc(bytes),
-        None => &[][..],
+        Cow::Borrowed(bytes) => bytes,
+        Cow::Owned(bytes) => storage.alloc(bytes),
     };
     Ok(Reader::new(bytes, LittleEndian))
 }
@@ -82,36 +97,73 @@ impl<'a> Dwarf<'a> {
             let empty = Reader::new(&[], LittleEndian);
             gimli::DwarfPackage::load(|id| section(&elf, id.dwo_name(), storage), empty).ok()
         };
-        let mut loaded = Self { units: Vec::new(), missing_part: None };
+        let (mut units, mut type_units, mut missing_part) = (Vec::new(), Vec::new(), None);
+        let unit_of = |header| -> gimli::Result<Unit<'a>> {
+            Ok(Unit {
+                skeleton: (Rc::clone(&main), Rc::new(main.unit(header)?)),
+                split: None,
+                tree: OnceCell::new(),
+            })
+        };
         let mut headers = main.units();
         while let Some(header) = headers.next()? {
-            let unit = main.unit(header)?;
-            let mut split = None;
-            if let (Some(id), Some(name)) = (unit.dwo_id, unit.dwo_name()?) {
-                let folder = unit.comp_dir.map(path_of).unwrap_or(Path::new(""));
-                let part = folder.join(path_of(main.attr_string(&unit, name)?));
+            let mut unit = unit_of(header)?;
+            let skeleton = Rc::clone(&unit.skeleton.1);
+            if let (Some(id), Some(name)) = (skeleton.dwo_id, skeleton.dwo_name()?) {
+                let name = path_of(main.attr_string(&skeleton, name)?);
+                let folder = skeleton.comp_dir.map(path_of).unwrap_or(Path::new(""));
                 let packed =
                     package.get_or_init(open_package).as_ref().and_then(|all| all.find_cu(id, &main).ok()?);
-                split = packed.or_else(|| open_part(&part, &main, storage)).and_then(|dwarf| {
-                    let mut full = dwarf
-                        .unit(dwarf.units().next().ok()??)
-                        .ok()
-                        .filter(|full| full.dwo_id == Some(id))?;
-                    full.copy_relocated_attributes(&unit);
-                    Some((Rc::new(dwarf), full))
-                });
-                if split.is_none() {
-                    loaded.missing_part = Some(part);
+                // The build's folder may have been renamed in the debug information.
+                let places = [folder].into_iter().chain(path.ancestors().skip(1));
+                let files = places.filter_map(|folder| open_part(&folder.join(name), &main, storage));
+                let mut parts = packed.into_iter().chain(files).map(|part| units_in(Rc::new(part)));
+                let found = parts.find(|part| part.iter().any(|(_, full)| full.dwo_id == Some(id)));
+                for (dwarf, mut full) in found.into_iter().flatten() {
+                    full.copy_relocated_attributes(&skeleton);
+                    if full.dwo_id == Some(id) {
+                        unit.split = Some((dwarf, Rc::new(full)));
+                    } else {
+                        let (skeleton, split) = (unit.skeleton.clone(), Some((dwarf, Rc::new(full))));
+                        type_units.push(Unit { skeleton, split, tree: OnceCell::new() });
+                    }
+                }
+                if unit.split.is_none() {
+                    missing_part = Some(folder.join(name));
                 }
             }
-            loaded.units.push(Unit { skeleton: (Rc::clone(&main), unit), split, tree: OnceCell::new() });
+            units.push(unit);
         }
-        Ok(loaded)
+        let in_main_section = units.len();
+        let mut headers = main.type_units();
+        while let Some(header) = headers.next()? {
+            units.push(unit_of(header)?);
+        }
+        units.append(&mut type_units);
+        let signed = |(index, unit): (usize, &Unit<'a>)| match unit.entries().header.type_() {
+            UnitType::Type { type_signature, type_offset }
+            | UnitType::SplitType { type_signature, type_offset } => {
+                Some((type_signature, (index, type_offset)))
+            }
+            _ => None,
+        };
+        let by_signature = units.iter().enumerate().filter_map(signed).collect();
+        Ok(Self { units, missing_part, in_main_section, by_signature })
     }
 
     pub fn root(&'a self, unit: usize) -> Die<'a> {
         Die { dwarf: self, unit: unit as u32, index: 0 }
     }
+}
+
+/// Those that can be read.
+fn units_in<'a>(
+    part: Rc<gimli::Dwarf<Reader<'a>>>,
+) -> Vec<(Rc<gimli::Dwarf<Reader<'a>>>, gimli::Unit<Reader<'a>>)> {
+    let (mut units, mut types) = (part.units(), part.type_units());
+    let headers =
+        std::iter::from_fn(|| units.next().ok()?).chain(std::iter::from_fn(|| types.next().ok()?));
+    headers.filter_map(|header| Some((Rc::clone(&part), part.unit(header).ok()?))).collect()
 }
 
 fn open_part<'a>(
@@ -243,7 +295,9 @@ impl<'a> Die<'a> {
     /// This entry, then those that it completes: an inlined function's origin, a method's declaration.
     pub fn lineage(self) -> impl Iterator<Item = Self> + 'a {
         let earlier = |die: &Self| {
-            die.follow(die.own(gimli::DW_AT_abstract_origin).or_else(|| die.own(gimli::DW_AT_specification))?)
+            let links = [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification, gimli::DW_AT_signature];
+            let links = &links[..if die.dwarf.by_signature.is_empty() { 2 } else { 3 }];
+            die.follow(links.iter().find_map(|link| die.own(*link))?)
         };
         std::iter::once(self)
             .chain(std::iter::once_with(move || std::iter::successors(earlier(&self), earlier)).flatten())
@@ -278,14 +332,20 @@ impl<'a> Die<'a> {
     }
 
     pub fn type_die(self) -> Option<Self> {
-        self.reference(gimli::DW_AT_type)
+        let named = self.reference(gimli::DW_AT_type)?;
+        if self.dwarf.by_signature.is_empty() {
+            return Some(named);
+        }
+        // The entry may only stand in for a type that has its own unit.
+        named.own(gimli::DW_AT_signature).and_then(|signature| named.follow(signature)).or(Some(named))
     }
 
     fn follow(self, value: Value<'a>) -> Option<Self> {
         let (unit, offset) = match value {
             AttributeValue::UnitRef(offset) => (self.unit as usize, offset),
+            AttributeValue::DebugTypesRef(signature) => *self.dwarf.by_signature.get(&signature)?,
             AttributeValue::DebugInfoRef(offset) => {
-                let units = &self.dwarf.units;
+                let units = &self.dwarf.units[..self.dwarf.in_main_section];
                 let unit = units
                     .partition_point(|unit| unit.skeleton.1.header.offset().0 <= offset.0)
                     .checked_sub(1)?;

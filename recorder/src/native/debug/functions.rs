@@ -11,7 +11,7 @@ use super::location::{self, Address, Locations, Origin};
 use super::names;
 use super::sources::{FileIndex, Sources, find_word, has_word};
 use crate::Scope;
-use crate::native::types::size_of;
+use crate::native::types::{data_members, resolved, size_of};
 
 /// Bindings of Rust's own making, to go by when the source text is not at hand.
 const DESUGARED: [&str; 8] =
@@ -100,7 +100,13 @@ impl Reader<'_, '_> {
     }
 
     fn body<'a>(&self, die: Die<'a>, language: Language, declared: Line) -> Option<Body<'a>> {
-        Some(Body { name: names::function(die, language)?, declared, result: die.type_die(), caller: None })
+        // A definition that deduces `void` has no type, and its declaration's `auto` shows through.
+        let is_deduced = |result: &Die<'_>| {
+            result.tag() == gimli::DW_TAG_unspecified_type
+                && result.name().is_some_and(|name| name.contains("auto"))
+        };
+        let result = die.type_die().filter(|result| !is_deduced(result));
+        Some(Body { name: names::function(die, language)?, declared, result, caller: None })
     }
 
     pub fn is_excluded(&self, body: &Body<'_>) -> bool {
@@ -238,7 +244,17 @@ impl<'a> Walk<'_, 'a> {
         let owner = parent.name().unwrap_or_default();
         let is_closure = is_rust && owner.starts_with('{');
         let is_parameter = die.tag() == gimli::DW_TAG_formal_parameter;
+        if is_parameter
+            && die.name() == Some("this")
+            && self.function.bodies[body].name.ends_with("{closure}")
+        {
+            return self.captures(resolved(type_die)?.type_die().and_then(resolved)?, &locations, block);
+        }
         let name = match die.name() {
+            None if parent.tag() == gimli::DW_TAG_GNU_formal_parameter_pack => {
+                let given = |other: &&Variable<'_>| other.body == body && other.role == Role::Argument;
+                format!("arg{}", self.function.variables.iter().filter(given).count() + 1)
+            }
             // A closure's first parameter is the closure itself, whose captures are listed apart.
             None if is_parameter && is_rust && !(is_closure && position == 1) => {
                 format!("arg{}", position - usize::from(is_closure))
@@ -297,6 +313,23 @@ impl<'a> Walk<'_, 'a> {
         let is_field = is_rust && role == Role::Captured && !name.starts_with('_');
         let name = if is_field { name.replace("__", ".") } else { name };
         self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
+        Some(())
+    }
+
+    /// clang describes a lambda's captures only as the fields of its `this`.
+    fn captures(&mut self, lambda: Die<'a>, this: &Locations, block: usize) -> Option<()> {
+        let body = self.function.blocks[block].body;
+        for (declaration, member) in data_members(lambda) {
+            let mut locations = this.clone();
+            for (_, address) in &mut locations.entries {
+                address.hops += 1;
+                *address.offsets.get_mut(address.hops)? = member.at.into();
+            }
+            let (name, type_die, role) =
+                (declaration.name()?.into(), declaration.type_die()?, Role::Captured);
+            let line = declaration.number(gimli::DW_AT_decl_line).unwrap_or(0) as u32;
+            self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
+        }
         Some(())
     }
 

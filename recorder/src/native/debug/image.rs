@@ -104,6 +104,15 @@ impl<'a> Image<'a> {
         self.linked.iter().filter(move |(_, linked)| holds(linked)).map(|(word, _)| *word)
     }
 
+    /// The address in this module that a word holds once it is loaded.
+    pub fn address_in(&self, word: u64) -> Option<u64> {
+        match self.linked(word) {
+            Some(Linked::Symbol(_, address)) => address,
+            Some(Linked::Address(address)) => Some(address),
+            None => self.array(word).map(u64::from_le_bytes),
+        }
+    }
+
     /// The function that a call through this word reaches.
     pub fn function_in(&self, word: u64) -> Option<&'a str> {
         match self.linked(word) {
@@ -131,6 +140,7 @@ impl<'a> Image<'a> {
             "__asan_init" => Some("AddressSanitizer"),
             "__tsan_init" => Some("ThreadSanitizer"),
             "__msan_init" => Some("MemorySanitizer"),
+            "__lsan_init" => Some("LeakSanitizer"),
             "__hwasan_init" => Some("HWAddressSanitizer"),
             _ => None,
         })

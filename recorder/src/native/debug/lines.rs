@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::dwarf::{Unit, path_of};
+use super::dwarf::{Dwarf, Unit, path_of};
 
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -27,6 +27,25 @@ pub fn files(unit: &Unit<'_>) -> Vec<Option<PathBuf>> {
         Some(base.join(folder.unwrap_or(Path::new(""))).join(path(entry.path_name())?))
     };
     (0..=header.file_names().len() as u64).map(file).collect()
+}
+
+/// What stands for the project's root in a build with `-ffile-prefix-map`: the start of a C or C++
+/// source's path that is not on this machine, while the rest of it is in the project.
+pub fn renamed_root(dwarf: &Dwarf<'_>, root: &Path) -> Option<PathBuf> {
+    let is_source = |file: &PathBuf| {
+        file.extension()
+            .is_some_and(|end| ["c", "cc", "cpp", "cxx", "c++", "C"].iter().any(|known| end == *known))
+    };
+    let absent =
+        dwarf.units.iter().flat_map(files).flatten().filter(|file| is_source(file) && !file.exists());
+    let candidates = absent.filter_map(|file| {
+        // The more of the path that agrees, the likelier it is.
+        let starts =
+            file.ancestors().skip(1).filter_map(|start| Some((start, file.strip_prefix(start).ok()?)));
+        let (start, rest) = starts.filter(|(_, rest)| root.join(rest).is_file()).last()?;
+        Some((rest.components().count(), start.to_owned()))
+    });
+    candidates.max().map(|(_, start)| start)
 }
 
 /// By address.

@@ -31,6 +31,40 @@ pub fn without_arguments(name: &str) -> &str {
     }
 }
 
+/// A template's name. Its arguments are found from the end, since clang writes `operator<<int>`.
+fn template_name(name: &str) -> &str {
+    let mut depth = 0;
+    let opens = |(_, byte): &(usize, u8)| {
+        depth += i32::from(*byte == b'>') - i32::from(*byte == b'<');
+        depth <= 0
+    };
+    name.bytes()
+        .enumerate()
+        .rev()
+        .find(opens)
+        .filter(|(_, byte)| *byte == b'<')
+        .map_or(name, |(at, _)| name[..at].trim_end())
+}
+
+fn cpp_segment<'a>(die: Die<'a>, name: &'a str) -> &'a str {
+    let is_parameter = |child: Die<'_>| {
+        matches!(
+            child.tag(),
+            gimli::DW_TAG_template_type_parameter
+                | gimli::DW_TAG_template_value_parameter
+                | gimli::DW_TAG_GNU_template_parameter_pack
+        )
+    };
+    match name.strip_prefix("operator") {
+        Some(symbol)
+            if symbol.starts_with('<') && name.ends_with('>') && die.children().any(is_parameter) =>
+        {
+            template_name(name)
+        }
+        _ => without_arguments(name),
+    }
+}
+
 /// `core::option::Option<alloc::string::String>` becomes `Option<String>`.
 pub fn short_rust_type(name: &str) -> String {
     let name = name.replace(", alloc::alloc::Global", "").replace(", std::hash::random::RandomState", "");
@@ -123,7 +157,7 @@ pub fn function(die: Die<'_>, language: Language) -> Option<String> {
         for outer in path.iter().chain([&die]) {
             match outer.name().filter(|_| !is_lambda(outer)) {
                 Some(name) if in_lambda && name.starts_with("operator()") => spelled.push("{closure}".into()),
-                Some(name) => spelled.push(without_arguments(name).into()),
+                Some(name) => spelled.push(cpp_segment(*outer, name).into()),
                 None => {}
             }
             in_lambda = is_lambda(outer);

@@ -217,8 +217,8 @@ impl Backlog {
         }
         *limits.kept(leg) += steps;
         self.track.decode(bytes, sink);
-        if let (Some(test), true) = (leg.test, leg.is_main) {
-            sink.nodes.writer.test_mut(test).frame = self.track.root;
+        if let (Some(test), Some(root), true) = (leg.test, self.track.root, leg.is_main) {
+            sink.nodes.writer.test_mut(test).frame = Some(root);
         }
     }
 }

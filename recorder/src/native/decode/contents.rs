@@ -1,6 +1,6 @@
 //! The part of reading a value that lies behind a pointer: its target, a string, a container's items.
 
-use backstory_store::model::{Node, ShapeKind};
+use backstory_store::model::{Language, Node, ShapeKind};
 
 use super::nodes::Value;
 use super::records::word_at;
@@ -8,7 +8,7 @@ use super::regions::Piece;
 use super::spelling::{self, Text};
 use super::values::{Reader, address_text};
 use crate::native::types::{Content, Hold, Kind, Pointer, TypeId};
-use crate::native::wire::plan::OpKind;
+use crate::native::wire::plan::{Blocks, OpKind, bit_count};
 use crate::native::wire::snapshot;
 
 /// Items without a size are not copied, so nothing else limits them.
@@ -27,13 +27,25 @@ impl Reader<'_> {
         }
         let length = match (pointer.walk, pieces.first()) {
             (_, None) if pointer.hold == Hold::Weak => {
-                return Some(self.special(id, ShapeKind::Text, "(Weak)"));
+                let text = if language == Language::Rust { "(Weak)" } else { "expired" };
+                return Some(self.special(id, ShapeKind::Text, text));
             }
             (_, None) if is_single => return Some(self.special(id, ShapeKind::Omitted, "")),
             (OpKind::Pointer | OpKind::Dyn, Some(target)) => {
                 return Some(
                     self.failure(id, target)
                         .unwrap_or_else(|| self.value(TypeId(target.region.layout), target.at)),
+                );
+            }
+            (OpKind::Blocks, _) => {
+                Blocks(self.words(at + pointer.at as usize)?).length(self.types[pointer.item].size.into())?
+            }
+            (OpKind::Bits, _) => {
+                return self.flags(
+                    id,
+                    pointer.item,
+                    bit_count(self.words(at + pointer.at as usize)?)?,
+                    pieces,
                 );
             }
             (OpKind::CString, _) => Node::UNKNOWN_LENGTH,
@@ -50,6 +62,30 @@ impl Reader<'_> {
             pieces,
             Some(pointer),
         )
+    }
+
+    fn words<const N: usize>(&self, at: usize) -> Option<[u64; N]> {
+        let bytes = self.bytes.get(at..at + 8 * N)?;
+        Some(std::array::from_fn(|index| word_at(bytes, 8 * index).unwrap_or(0)))
+    }
+
+    /// A list of booleans that are kept eight to a byte.
+    fn flags(&mut self, id: TypeId, item: TypeId, length: u64, pieces: &[Piece]) -> Option<Value> {
+        if let Some(failure) = pieces.last().and_then(|last| self.failure(id, last)) {
+            return Some(failure);
+        }
+        let (at, bytes) = pieces.first().map_or((0, 0), |piece| (piece.at, piece.region.bytes));
+        let (first_child, count) = (self.nodes.open(), length.min(8 * u64::from(bytes)));
+        for bit in 0..count as usize {
+            let flag = self.scalar(item, self.number(at + bit / 8, 1)? >> (bit % 8) & 1, 8)?;
+            self.nodes.push(flag);
+        }
+        let shape = self.shape(id, ShapeKind::List, "", &[]);
+        Some(self.nodes.close(
+            first_child,
+            shape,
+            (count < length).then_some(length.min(Node::UNKNOWN_LENGTH)),
+        ))
     }
 
     /// The content of a container, or with no `pointer` of an array.

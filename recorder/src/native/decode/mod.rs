@@ -250,7 +250,13 @@ impl Decoder<'_> {
                         continue;
                     }
                     (*running, last_step) = (report.running().map(String::from), record.word(0)?);
+                    // What the runner started before stays with the test before.
+                    *has_stepped = true;
                     Turn::Test(running.clone())
+                }
+                Tag::Printed if record.head.index() == Channel::TestName as u32 => {
+                    last_step = record.word(0)?;
+                    Turn::Test(Some(String::from_utf8_lossy(record.text()?).into_owned()))
                 }
                 Tag::Spawned => {
                     let (serial, step) = (record.word(0)? as u32, record.word(1)?);

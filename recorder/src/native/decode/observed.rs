@@ -10,6 +10,7 @@ use super::spelling::{self, Text};
 use super::values::Reader;
 use crate::native::debug::names;
 use crate::native::types::TypeId;
+use crate::native::types::short_cpp_name;
 use crate::native::wire::events::{Absence, Tag, WATCHES};
 
 pub const DROPPED: &str = "dropped by a limit";
@@ -121,12 +122,21 @@ fn described_throw(record: &Record<'_>, sink: &mut Sink) -> Option<Value> {
     let (name, message) =
         record.payload.get(16..)?.split_at_checked(usize::try_from(record.word(0)?).ok()?)?;
     let (name, length) = (String::from_utf8_lossy(name), record.word(1)?);
+    let number =
+        if let [letter] = name.as_bytes() { spelling::thrown_number(*letter, message) } else { None };
     let (language, name) = match name.as_ref() {
         "panic" => (Language::Rust, name.into_owned()),
-        mangled => (Language::Cpp, names::of_cpp_type(mangled).unwrap_or_else(|| "exception".into())),
+        mangled => (
+            Language::Cpp,
+            names::of_cpp_type(mangled).map_or_else(|| "exception".into(), |name| short_cpp_name(&name)),
+        ),
     };
     if length == u64::MAX {
         return Some(sink.nodes.missing(language, &name, "type not described"));
+    }
+    if let Some((kind, text)) = number {
+        let shape = sink.nodes.plain_shape(kind, language, &name);
+        return Some(sink.nodes.text(shape, &text, None));
     }
     let message = &message[..message.len().min(length as usize)];
     let cut_from = ((message.len() as u64) < length).then_some(length);

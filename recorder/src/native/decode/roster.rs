@@ -28,6 +28,8 @@ struct Known {
     ending: Option<String>,
     report: Report,
     tests: HashMap<String, TestId>,
+    /// The test that this whole process is, to the runner that started it.
+    run_as: Option<TestId>,
 }
 
 /// What a ring's header says of its thread.
@@ -65,6 +67,10 @@ impl Known {
     }
 
     fn test(&mut self, name: &str, writer: &mut RunWriter) -> TestId {
+        // CTest can run each test of a GoogleTest or Catch2 program by itself, under the same name.
+        if let Some(same) = self.run_as.filter(|id| writer.tests()[id.0 as usize].name == name) {
+            return same;
+        }
         self.tests.get(name).copied().unwrap_or_else(|| {
             let id = writer.test(Test {
                 name: name.into(),
@@ -78,6 +84,17 @@ impl Known {
         })
     }
 
+    /// The test whose long name a runner has broken into lines, which leaves its spaces in doubt.
+    fn wrapped_as(&self, printed: &str) -> Option<TestId> {
+        const SHORTEST_WRAPPED: usize = 78;
+        let letters = |name: &str| name.split_whitespace().collect::<String>();
+        if printed.len() < SHORTEST_WRAPPED || !printed.contains(' ') || self.tests.contains_key(printed) {
+            return None;
+        }
+        let wanted = letters(printed);
+        self.tests.iter().find(|(name, _)| letters(name) == wanted).map(|(_, id)| *id)
+    }
+
     fn judge(&mut self, verdicts: Vec<Verdict>, writer: &mut RunWriter) {
         for Verdict { name, status, failure } in verdicts {
             let awaited =
@@ -86,9 +103,18 @@ impl Known {
                 writer.test_mut(id).name.clone_from(&name);
                 self.tests.insert(name.clone(), id);
             }
-            let id = self.test(&name, writer);
+            let id = self.wrapped_as(&name).unwrap_or_else(|| self.test(&name, writer));
             let test = writer.test_mut(id);
-            (test.status, test.failure) = (status, failure);
+            // Of two runners, the outer one has the last word on the result and the inner one on why.
+            let both_failed = test.status == TestStatus::Failed && status == TestStatus::Failed;
+            let is_overruled = match self.run_as {
+                _ if self.report.runs_processes() => both_failed,
+                Some(own) => own == id && test.status != TestStatus::Unfinished && !both_failed,
+                None => false,
+            };
+            if !is_overruled {
+                (test.status, test.failure) = (status, failure);
+            }
         }
     }
 }
@@ -99,8 +125,8 @@ impl Roster {
         if let Some(earlier) = self.latest_by_pid.insert(started.pid, self.processes.len() as u32) {
             self.processes[earlier as usize].has_ended = true;
         }
-        let (row, has_ended, ending, report, tests) = Default::default();
-        self.processes.push(Known { started, row, has_ended, ending, report, tests });
+        let (row, has_ended, ending, report, tests, run_as) = Default::default();
+        self.processes.push(Known { started, row, has_ended, ending, report, tests, run_as });
     }
 
     pub fn note_ending(&mut self, pid: u32, status: i32) {
@@ -169,6 +195,15 @@ impl Roster {
             };
             self.processes[runner as usize].test(&name, writer)
         });
+        let is_run_as_test = |parent: &Leg| {
+            parent.process != identity.process
+                && self.processes[parent.process as usize].report.runs_processes()
+        };
+        let run_as = parent.filter(is_run_as_test).and_then(|parent| parent.test);
+        if run_as.is_some() {
+            self.processes[identity.process as usize].run_as = run_as;
+        }
+        let example = example.or(run_as);
         let parent_row =
             self.ancestors(identity.process).find_map(|(process, ..)| self.processes[process as usize].row);
         let Known { started, row, .. } = self.processes.get_mut(identity.process as usize)?;

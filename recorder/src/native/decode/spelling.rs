@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use backstory_store::model::Language;
+use backstory_store::model::{Language, ShapeKind};
+
+use crate::native::wire::events;
 
 /// The low `bits` of a number, with their sign.
 pub fn with_sign(number: u128, bits: u32) -> i128 {
@@ -29,6 +31,19 @@ fn extended(bits: u128) -> Option<f64> {
         _ => return None,
     };
     Some(f64::from_bits(sign << 63 | magnitude))
+}
+
+/// A C++ exception that is a number, by its type's mangled name.
+pub fn thrown_number(letter: u8, bytes: &[u8]) -> Option<(ShapeKind, String)> {
+    let (size, is_signed) = events::thrown_number(letter)?;
+    let bits = bytes.get(..size.into())?.iter().rev().fold(0, |bits, byte| bits << 8 | u128::from(*byte));
+    Some(match is_signed {
+        _ if letter == b'b' => (ShapeKind::Bool, (bits != 0).to_string()),
+        _ if letter == b'c' && bits < 0x80 => (ShapeKind::Char, char::from(bits as u8).into()),
+        Some(true) => (ShapeKind::Int, with_sign(bits, 8 * u32::from(size)).to_string()),
+        Some(false) => (ShapeKind::Int, bits.to_string()),
+        None => (ShapeKind::Float, float(bits, size.into(), Language::Cpp)?),
+    })
 }
 
 pub enum Text<'a> {

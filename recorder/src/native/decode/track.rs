@@ -196,6 +196,7 @@ impl Track {
             Channel::Stdout => "stdout",
             Channel::Stderr => "stderr",
             Channel::Captured => "captured",
+            Channel::TestName => return None,
         };
         let mut text = String::from_utf8_lossy(text).into_owned();
         if self.output_bytes > MAX_OUTPUT_BYTES {

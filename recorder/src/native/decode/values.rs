@@ -72,7 +72,7 @@ impl<'r> Reader<'r> {
     }
 
     #[inline]
-    fn number(&self, at: usize, size: u32) -> Option<u128> {
+    pub(super) fn number(&self, at: usize, size: u32) -> Option<u128> {
         let bytes = self.bytes.get(at..at + size as usize)?;
         Some(match *bytes {
             [byte] => byte.into(),
@@ -121,7 +121,7 @@ impl<'r> Reader<'r> {
 
     /// A number is known by its bits, so it is spelled only when it is new.
     #[inline]
-    fn scalar(&mut self, id: TypeId, number: u128, bits: u32) -> Option<Value> {
+    pub(super) fn scalar(&mut self, id: TypeId, number: u128, bits: u32) -> Option<Value> {
         let described = &self.types[id];
         let kind = match described.kind {
             Kind::Int { .. } => ShapeKind::Int,

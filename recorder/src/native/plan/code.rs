@@ -203,6 +203,14 @@ impl<'a> Code<'a> {
         let instruction = &self.instructions[index];
         let inside = |make: fn(usize) -> Flow| match instruction.near_branch_target() {
             target if unwinding.code.contains(&target) => self.index_at(target).map(make).ok_or(UNUSUAL),
+            // clang sends what cannot happen to the end of the function.
+            target
+                if target == unwinding.code.end
+                    && instruction.is_jmp_short_or_near()
+                    && !self.is_tail_call(index, image) =>
+            {
+                Ok(Flow::Stop)
+            }
             _ => Ok(Flow::Leave),
         };
         Ok(match instruction.flow_control() {
@@ -235,6 +243,12 @@ impl<'a> Code<'a> {
             FlowControl::Exception => Flow::Stop,
             FlowControl::Next | FlowControl::Interrupt => Flow::Next,
         })
+    }
+
+    /// Whether a jump leads to another function after taking its own frame down.
+    fn is_tail_call(&self, index: usize, image: &Image<'a>) -> bool {
+        let follows_call = self.instructions[..index].last().is_some_and(Instruction::is_call_near);
+        !follows_call && image.function_at(self.instructions[index].near_branch_target()).is_some()
     }
 
     fn callee(&self, index: usize, image: &Image<'a>) -> Option<&'a str> {

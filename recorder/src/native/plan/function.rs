@@ -15,7 +15,7 @@ use super::result::{self, Evidence};
 use super::sites::{self, Chosen, Purpose};
 use super::slots::{self, Slot};
 use super::unwind::Unwinding;
-use super::{Refusal, legend, signature};
+use super::{Refusal, legend, signature, system_v};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::functions::{Function, Variable, future_pointer};
 use crate::native::debug::location::{self, Address};
@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
         };
         let ticks = 1 + TICKS_PER_INLINED_LEVEL * (0..function.bodies.len()).map(depth).max().unwrap_or(0);
         let focused = function.bodies.iter().fold(false, |any, body| self.scope.focuses(&body.name) | any);
-        let is_c_convention = function.language != Language::Rust || {
+        let is_c_convention = {
             let (file, line) = function.bodies[0].declared;
             !function.bodies[0].name.ends_with('}')
                 && self
@@ -172,15 +172,16 @@ impl<'a> Planner<'a> {
                 let ret = (site.before..code.len())
                     .find(|index| code.flows[*index] == Flow::Return)
                     .unwrap_or(site.before);
-                let evidence = Evidence::gather(
-                    code,
-                    ret,
-                    returns_hidden_pointer(&slots, receiver, &effects, ret),
-                    &mut self.factory,
-                );
-                let (types, type_id) =
-                    bare_result.map_or((types, type_id), |bare| (&self.bare_loader.types, bare));
-                let returned = result::locate(types, type_id, is_c_convention, &evidence);
+                let is_hidden = returns_hidden_pointer(&slots, receiver, &effects, ret);
+                let returned = match (bare_result, function.bodies[0].result) {
+                    (None, Some(declared)) => system_v::locate(&self.loader, declared, is_hidden),
+                    _ => {
+                        let evidence = Evidence::gather(code, ret, is_hidden, &mut self.factory);
+                        let (types, type_id) =
+                            bare_result.map_or((types, type_id), |bare| (&self.bare_loader.types, bare));
+                        result::locate(types, type_id, is_c_convention, &evidence)
+                    }
+                };
                 reads.result(variable, &returned, types[type_id].size);
             }
             let changed_reads = (reads.out.len() - first_read) as u16;
@@ -403,7 +404,7 @@ impl Points<'_> {
             let (name, declared, slots) = (body.name.clone(), body.declared, self.slots.len() as u16);
             let has_result = results[index].is_some();
             self.legend.bodies.push(legend::Body {
-                is_test_body: name.ends_with("::TestBody"),
+                is_test_body: name.ends_with("::TestBody") || name == "main",
                 name,
                 declared,
                 language: function.language,

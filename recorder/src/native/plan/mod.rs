@@ -18,6 +18,7 @@ mod signature;
 mod sites;
 mod slots;
 mod survey;
+mod system_v;
 mod unwind;
 mod vtables;
 mod wrappers;
@@ -99,13 +100,21 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
         }
     };
     let mut sources = Sources::new(&settings.scope);
-    let files: Vec<Vec<_>> = dwarf
-        .units
-        .iter()
-        .map(|unit| lines::files(unit).iter().map(|file| sources.index(file.as_ref()?)).collect())
-        .collect();
+    let mut place = |renamed: Option<&Path>| -> Vec<Vec<_>> {
+        let mut index = |file: &Path| match renamed.and_then(|renamed| file.strip_prefix(renamed).ok()) {
+            Some(inside) if !file.exists() => sources.index(&settings.scope.root().join(inside)),
+            _ => sources.index(file),
+        };
+        let of_unit = |unit| lines::files(unit).iter().map(|file| index(file.as_ref()?)).collect();
+        dwarf.units.iter().map(of_unit).collect()
+    };
+    let mut files = place(None);
+    if is_own && files.iter().flatten().all(Option::is_none) {
+        files = place(lines::renamed_root(&dwarf, settings.scope.root()).as_deref());
+    }
     let wanted = || (0..files.len()).filter(|unit| files[*unit].iter().any(Option::is_some));
-    if wanted().next().is_none() {
+    let is_catch2_library = || image.section(".interp").is_none() && module::catch2_hook(&image).is_some();
+    if wanted().next().is_none() && !is_catch2_library() {
         let detail =
             format!("{name} ran unrecorded, because it has no debug information for the project's sources");
         return if is_own { problem(detail, HOW_TO_BUILD) } else { Planned::default() };
@@ -173,6 +182,8 @@ fn refusal_problems(module: &str, refused: &[(String, Refusal)]) -> Vec<Problem>
             detail: format!("in {module}, `{}`{others} ran unrecorded, because {reason}", names[0]),
             hint: if is_mendable {
                 HOW_TO_BUILD
+            } else if reason == unwind::NO_TABLES {
+                "build it with `-fasynchronous-unwind-tables`"
             } else {
                 "its calls of recorded functions still show, under its nearest recorded caller"
             }

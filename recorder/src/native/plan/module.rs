@@ -30,6 +30,11 @@ const HOOKS: [(&str, SiteKind); 3] = [
     ("std::io::stdio::_print", SiteKind::Print),
     ("std::io::stdio::_eprint", SiteKind::Print),
 ];
+/// Where Catch2's second and third versions begin a test, and how many pointers lead to its name.
+const CATCH2_HOOKS: [(&str, u8); 2] = [
+    ("_ZN5Catch10RunContext7runTestERKNS_8TestCaseE", 0),
+    ("_ZN5Catch10RunContext7runTestERKNS_14TestCaseHandleE", 1),
+];
 /// The wrapper of a `#[test]` is a closure of two calls.
 const MAX_TEST_WRAPPER_BYTES: u64 = 256;
 
@@ -120,7 +125,9 @@ impl<'a> Planner<'a> {
                     {
                         self.globals.add(die, self.image);
                     }
-                    gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type
+                    gimli::DW_TAG_structure_type
+                    | gimli::DW_TAG_class_type
+                    | gimli::DW_TAG_enumeration_type
                         if unit.language != Language::Rust && die.own(gimli::DW_AT_byte_size).is_some() =>
                     {
                         self.loader.note_definition(die);
@@ -130,6 +137,10 @@ impl<'a> Planner<'a> {
             }
         }
         self.wrappers = Wrappers::find(units, reader);
+        self.loader.note_classes(self.image);
+        if self.mode == Mode::Record {
+            self.add_catch2_hook();
+        }
         for unit in units {
             unit.functions.iter().for_each(|die| self.add_function(*die, unit, reader).unwrap_or(()));
         }
@@ -219,6 +230,17 @@ impl<'a> Planner<'a> {
         Some(())
     }
 
+    /// Catch2 does not print the names of the tests that pass.
+    fn add_catch2_hook(&mut self) -> Option<()> {
+        let (start, hops) = catch2_hook(self.image)?;
+        let (code, unwinding) = self.decode(start).ok()?;
+        let mut probe = Probe { is_before_label: true, ..bare_probe(SiteKind::NamedTest, 0) };
+        probe.site.register = hops;
+        self.emit(&code, unwinding, vec![probe], 0);
+        self.handled.insert(start);
+        Some(())
+    }
+
     fn add_hooks(&mut self) {
         for (start, symbol) in self.image.functions.iter().filter(|(_, symbol)| symbol.contains("stdio")) {
             let name = format!("{:#}", rustc_demangle::demangle(symbol));
@@ -283,25 +305,6 @@ impl<'a> Planner<'a> {
         typed
     }
 
-    /// The classes that C++ vtables and type descriptions stand for.
-    fn cpp_classes(&mut self) -> Vec<Typed> {
-        // An object points past the vtable's first two words.
-        const KINDS: [(&str, &str, u64); 2] = [("_ZTV", "{vtable(", 16), ("_ZTI", "typeinfo for ", 0)];
-        let class = |symbol: object::read::elf::ElfSymbol64<'a, '_>| {
-            let mangled = symbol.name().ok().filter(|_| symbol.is_definition())?;
-            let (_, prefix, skip) = KINDS.iter().find(|(mark, ..)| mangled.starts_with(mark))?;
-            let demangled = cpp_demangle::Symbol::new(mangled).ok()?.demangle().ok()?;
-            let name =
-                demangled.strip_prefix(prefix)?.trim_end_matches(")}").replace("(anonymous namespace)", "");
-            let die = self.loader.definition(&name).filter(|_| !name.starts_with("std::"))?;
-            Some(Typed {
-                address: (symbol.address() + skip) as u32,
-                layout: self.loader.load(die, Language::Cpp).0,
-            })
-        };
-        self.image.elf.symbols().filter_map(class).collect()
-    }
-
     /// The plan, unless no function was copied. Its id is left to fill in.
     pub fn finish(&mut self, dwarf: &'a Dwarf<'a>) -> Option<Vec<u8>> {
         if self.emitter.patches.is_empty() {
@@ -312,7 +315,7 @@ impl<'a> Planner<'a> {
             (has_language(Language::Rust), has_language(Language::C), has_language(Language::Cpp));
         let mut typed = if has_rust { self.rust_vtables(dwarf) } else { Vec::new() };
         if has_cpp {
-            typed.extend(self.cpp_classes());
+            typed.extend(self.loader.typed_classes());
         }
         typed.sort_by_key(|entry| entry.address);
         // Identical vtables of different types may be merged, and then none of them can be trusted.
@@ -385,6 +388,18 @@ fn focused(limits: ValueLimits) -> ValueLimits {
         string_bytes: far.string_bytes.max(limits.string_bytes),
         nodes: far.nodes.max(limits.nodes),
     }
+}
+
+/// Its address, and how many pointers lead to the test's name.
+pub fn catch2_hook(image: &Image<'_>) -> Option<(u64, u8)> {
+    let exported = image.elf.dynamic_symbols().filter(ObjectSymbol::is_definition);
+    let exported = exported.filter_map(|symbol| Some((symbol.address(), symbol.name().ok()?)));
+    image
+        .functions
+        .iter()
+        .copied()
+        .chain(exported)
+        .find_map(|(start, symbol)| Some((start, CATCH2_HOOKS.iter().find(|(hook, _)| *hook == symbol)?.1)))
 }
 
 fn table<T: Record>(bytes: &mut Vec<u8>, records: &[T]) -> Table {

@@ -5,7 +5,6 @@
 //! packed in rax, and more comes back through a hidden pointer. Which it is depends on `repr`s that
 //! debug information omits, so the code decides that, and the type only says where the scalars go.
 
-use backstory_store::model::Language;
 use iced_x86::{InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 
 use super::code::{Code, Flow};
@@ -122,11 +121,7 @@ fn bytes_loaded_last(code: &Code<'_>, ret: usize) -> Option<u32> {
 
 pub fn locate(types: &Types, result: TypeId, is_c_convention: bool, evidence: &Evidence) -> Returned {
     let (size, scalars) = (types[result].size, rust_scalars(types, result));
-    let is_aggregate = !matches!(scalars.as_deref(), Some([_]));
-    let may_be_hidden = size > 8
-        || types[result].language == Language::Cpp && is_aggregate
-        || types[result].name.starts_with("std::")
-        || is_c_convention && system_v(types, result).is_none();
+    let may_be_hidden = size > 8 || is_c_convention && system_v(types, result).is_none();
     // Older releases of rustc return a 128-bit integer and a word in three registers.
     let may_be_three_words =
         !is_c_convention && matches!(scalars.as_deref(), Some([a, b]) if (a.size == 16) != (b.size == 16));

@@ -68,7 +68,11 @@ pub fn units<'a>(dwarf: &'a Dwarf<'a>, wanted: impl Iterator<Item = usize>) -> V
         units.push(Unit {
             root,
             language,
-            rows: lines::rows(&dwarf.units[root.unit as usize]),
+            rows: if functions.is_empty() {
+                Vec::new()
+            } else {
+                lines::rows(&dwarf.units[root.unit as usize])
+            },
             functions,
             refusal: None,
         });

@@ -11,6 +11,7 @@ use super::Refusal;
 use crate::native::debug::dwarf::Reader;
 use crate::native::debug::image::Image;
 
+pub const NO_TABLES: Refusal = "it has no unwind information";
 pub const OMITTED: u8 = 0xff;
 pub const RETURN_ADDRESS: u16 = 16;
 
@@ -87,10 +88,7 @@ impl<'a> Tables<'a> {
             Some(table) => table.fde_for_address(&self.frames, &self.bases, start, EhFrame::cie_from_offset),
             None => self.frames.fde_for_address(&self.bases, start, EhFrame::cie_from_offset),
         };
-        let entry = entry
-            .ok()
-            .filter(|entry| entry.initial_address() == start)
-            .ok_or("it has no unwind information")?;
+        let entry = entry.ok().filter(|entry| entry.initial_address() == start).ok_or(NO_TABLES)?;
         let mut table = entry.rows(&self.frames, &self.bases, &mut self.context).map_err(|_| UNUSUAL)?;
         let mut rows = Vec::new();
         while let Some(row) = table.next_row().map_err(|_| UNUSUAL)? {

@@ -6,7 +6,8 @@ use backstory_store::model::Language;
 use foldhash::{HashMap, HashSet};
 use gimli::AttributeValue;
 
-use super::members::{data_members, dimensions, resolved, size_of};
+use super::classes::Classes;
+use super::members::{Member, data_members, dimensions, resolved, size_of};
 use super::{Field, Kind, Record, RecordStyle, Tag, Type, TypeId, Types};
 use crate::native::debug::dwarf::{Die, DieKey, Value};
 use crate::native::debug::names;
@@ -28,6 +29,7 @@ pub struct Loader<'a> {
     definitions: HashMap<String, Option<Die<'a>>>,
     /// The paths of the traits that loaded trait objects name.
     pub dyn_traits: HashSet<String>,
+    pub(super) classes: Classes<'a>,
 }
 
 fn full_name(die: Die<'_>) -> Option<String> {
@@ -112,7 +114,12 @@ impl<'a> Loader<'a> {
         *self.definitions.get(name)?
     }
 
-    pub(super) fn defined(&self, die: Die<'a>) -> Die<'a> {
+    /// The one entry that stands for all the units' descriptions of a C or C++ type.
+    pub(super) fn canonical(&self, die: Die<'a>) -> Die<'a> {
+        full_name(die).and_then(|name| self.definition(&name)).unwrap_or(die)
+    }
+
+    pub fn defined(&self, die: Die<'a>) -> Die<'a> {
         let is_declaration = die.own(gimli::DW_AT_declaration).is_some();
         is_declaration.then(|| self.definition(&full_name(die)?)).flatten().unwrap_or(die)
     }
@@ -264,8 +271,12 @@ impl<'a> Loader<'a> {
     }
 
     pub(super) fn record(&mut self, die: Die<'a>, language: Language) -> Record {
-        let mut fields = Vec::new();
-        self.add_fields(die, 0, language, &mut fields);
+        let field = |(declaration, member): (Die<'a>, Member<'a>)| {
+            let name = declaration.name().unwrap_or_default().into();
+            Field { name, at: member.at, type_id: self.load(member.die, language), bits: None }
+        };
+        let fields: Vec<Field> =
+            data_members(die).filter(|(_, member)| size_of(member.die).is_some()).map(field).collect();
         let name = die.name().unwrap_or_default();
         let is_tuple = language == Language::Rust && fields.first().is_some_and(|field| field.name == "__0");
         let style = match die.tag() {
@@ -276,37 +287,6 @@ impl<'a> Loader<'a> {
         let label = if name.starts_with('(') { "" } else { names::without_arguments(name) };
         Record { label: label.into(), fields, style }
     }
-
-    /// The fields of base classes and of unnamed structs count as the type's own.
-    fn add_fields(&mut self, die: Die<'a>, start: u32, language: Language, fields: &mut Vec<Field>) {
-        for (declaration, member) in data_members(die) {
-            let (name, inner) = (declaration.name(), self.defined(member.die));
-            let is_class = matches!(inner.tag(), gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type);
-            if name.is_none() && is_class && !self.is_library_type(inner) {
-                self.add_fields(inner, start + member.at, language, fields);
-            } else if !name.is_some_and(|name| name.starts_with("_vptr")) && size_of(inner).is_some() {
-                let (at, bits) = match bit_field(declaration, member.at, inner) {
-                    Some((first, width)) => ((first / 8) as u32, Some(((first % 8) as u8, width))),
-                    None => (member.at, None),
-                };
-                let type_id = self.load(inner, language);
-                fields.push(Field { name: name.unwrap_or_default().into(), at: start + at, type_id, bits });
-            }
-        }
-    }
-}
-
-/// Its first bit in the struct, and its width.
-fn bit_field(declaration: Die<'_>, at: u32, base: Die<'_>) -> Option<(u64, u8)> {
-    let width = declaration.number(gimli::DW_AT_bit_size)?;
-    let first = declaration.number(gimli::DW_AT_data_bit_offset).or_else(|| {
-        // Before version 5, bits count down from the top of a storage unit.
-        let unit = declaration.number(gimli::DW_AT_byte_size).or_else(|| size_of(base))?;
-        let from_top = declaration.own(gimli::DW_AT_bit_offset)?;
-        let from_top = from_top.udata_value().map(|bits| bits as i64).or_else(|| from_top.sdata_value())?;
-        ((u64::from(at) + unit) * 8).checked_sub(width)?.checked_add_signed(-from_top)
-    })?;
-    Some((first, u8::try_from(width).ok()?))
 }
 
 fn base_kind(die: Die<'_>, size: u32, language: Language) -> Option<Kind> {

@@ -39,6 +39,7 @@ pub fn size_of(die: Die<'_>) -> Option<u64> {
         gimli::DW_TAG_array_type => dimensions(die)?
             .iter()
             .try_fold(size_of(die.type_die()?)?, |size, count| size.checked_mul(*count)),
+        gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type => super::libstdcxx::declared_size(die),
         _ => (is_pointer(die) || die.tag() == gimli::DW_TAG_unspecified_type).then_some(8),
     })
 }

@@ -2,7 +2,9 @@
 //!
 //! They are read from DWARF, the standard containers too, so no compiler release is assumed.
 
+mod classes;
 mod cpp;
+mod libstdcxx;
 mod load;
 mod members;
 pub mod programs;
@@ -13,8 +15,10 @@ mod traits;
 
 use backstory_store::model::Language;
 
+pub use self::classes::bit_field;
+pub use self::cpp::short_cpp_name;
 pub use self::load::{Loader, type_name};
-pub use self::members::{data_members, size_of};
+pub use self::members::{data_members, resolved, size_of};
 pub use self::rust_crates::ANYHOW;
 pub use self::traits::{Owned, Traits};
 use super::wire::plan::OpKind;

@@ -18,6 +18,8 @@ codes! {
         ChildEnded,
         /// Carries a program that is about to be started, in case it cannot load the probe.
         Starting,
+        /// A runner's child is about to become a test. Once it has, the runner may announce the next.
+        Launching,
     }
 }
 

@@ -109,6 +109,8 @@ codes! {
         Stdout,
         Stderr,
         Captured,
+        /// Not output, but the name of the test that begins.
+        TestName,
     }
 }
 
@@ -145,4 +147,19 @@ impl Head {
     pub fn payload_words(self) -> usize {
         (self.0 >> 44) as usize
     }
+}
+
+/// For the mangled name of a C++ number type: its size, and whether it is signed. A float has no say.
+pub fn thrown_number(letter: u8) -> Option<(u8, Option<bool>)> {
+    Some(match letter {
+        b'a' | b'c' => (1, Some(true)),
+        b'b' | b'h' => (1, Some(false)),
+        b's' | b't' => (2, Some(letter == b's')),
+        b'i' | b'j' => (4, Some(letter == b'i')),
+        b'l' | b'x' => (8, Some(true)),
+        b'm' | b'y' => (8, Some(false)),
+        b'f' => (4, None),
+        b'd' => (8, None),
+        _ => return None,
+    })
 }

@@ -159,6 +159,9 @@ codes! {
         PollExit,
         /// A test begins on this thread.
         Test,
+        /// Catch2 begins a test. After the result's place and `this`, the third argument leads
+        /// to its name, by `register` pointers.
+        NamedTest,
         /// Redirects an indirect jump into the copy.
         Jump,
         /// Rust's test runner starts to capture this thread's output.
@@ -185,7 +188,8 @@ codes! {
     }
 
     pub enum OpKind {
-        /// Args: bytes to skip at the target, signed.
+        /// Args: bytes to skip at the target, signed. For C++, the fourth is one more than the layout
+        /// of an exception with a message, and the fifth the distance to a weak pointer's counts.
         Pointer,
         /// Args: the length's offset, bytes to skip at the target.
         Slice,
@@ -206,6 +210,10 @@ codes! {
         BinaryTree,
         /// Args: the length's offset; in a node, the offsets of the item and of the next node.
         Chain,
+        /// `at` is the first of the eight words that `Blocks` describes.
+        Blocks,
+        /// `at` is the first of the four words that `bit_count` takes.
+        Bits,
         /// A part of a spread layout. Args: its offset in memory, its number of items.
         Part,
         /// Runs another layout's ops. Args: the number of items.
@@ -215,6 +223,24 @@ codes! {
         /// Args: how many ops to skip.
         Skip,
     }
+}
+
+/// The two ends of a `std::deque`. Each is an item, its block's start and end, and the block's entry.
+pub struct Blocks(pub [u64; 8]);
+
+impl Blocks {
+    pub fn length(&self, item_bytes: u64) -> Option<u64> {
+        let [first, start, end, entry, last, last_start, _, last_entry] = self.0;
+        let whole = (last_entry.checked_sub(entry)? / 8).checked_mul(end.checked_sub(start)?)?;
+        let bytes =
+            whole.checked_add(last.checked_sub(last_start)?)?.checked_sub(first.checked_sub(start)?)?;
+        bytes.checked_div(item_bytes)
+    }
+}
+
+/// The length of a `std::vector<bool>`, each of whose ends is a word's address and a 32-bit offset.
+pub fn bit_count([start, _, last_word, last_bits]: [u64; 4]) -> Option<u64> {
+    last_word.checked_sub(start)?.checked_mul(8)?.checked_add(last_bits & 0xffff_ffff)
 }
 
 pub mod base {

@@ -1,0 +1,114 @@
+//! Where a C or C++ function leaves its result, by the System V calling convention.
+
+use gimli::AttributeValue;
+
+use super::effects::{RAX, RDX};
+use super::result::{Piece, Returned};
+use crate::native::debug::dwarf::Die;
+use crate::native::debug::names::without_arguments;
+use crate::native::types::{Loader, bit_field, data_members, resolved, size_of};
+use crate::native::wire::plan::base::XMM0;
+
+/// For each eight bytes: whether they hold only floats. `None` if they hold nothing.
+type Words = [Option<bool>; 2];
+
+/// `returns_hidden_pointer`: the code hands back a pointer that it was given ahead of its arguments.
+pub fn locate<'a>(loader: &Loader<'a>, result: Die<'a>, returns_hidden_pointer: bool) -> Returned {
+    let Some(result) = resolved(result).map(|die| loader.defined(die)) else { return Returned::Unknown };
+    let Some(size) = size_of(result) else { return Returned::Unknown };
+    if is_record(result) {
+        let convention = result.own(gimli::DW_AT_calling_convention);
+        match convention {
+            _ if size > 16 && returns_hidden_pointer => return Returned::Memory,
+            Some(AttributeValue::CallingConvention(gimli::DW_CC_pass_by_reference)) => {
+                return Returned::Memory;
+            }
+            Some(AttributeValue::CallingConvention(gimli::DW_CC_pass_by_value)) => {}
+            // gcc does not say which classes must keep their address, so its code has to.
+            _ if returns_hidden_pointer => return Returned::Memory,
+            _ if size <= 16 && may_be_non_trivial(loader, result) => return Returned::Unknown,
+            _ => {}
+        }
+    }
+    if size > 16 {
+        // One wide vector, alone or in a struct, comes back in a register.
+        let holds_vector =
+            |die| data_members(die).any(|(_, member)| member.die.flag(gimli::DW_AT_GNU_vector));
+        return if is_record(result) && !holds_vector(result) { Returned::Memory } else { Returned::Unknown };
+    }
+    let mut words = Words::default();
+    if let Err(elsewhere) = classify(loader, result, 0, &mut words) {
+        return elsewhere;
+    }
+    let (mut general, mut vector) = ([RAX, RDX].into_iter(), [XMM0, XMM0 + 1].into_iter());
+    let piece = |(at, is_float): (u32, Option<bool>)| {
+        let register = if is_float? { vector.next()? } else { general.next()? };
+        Some(Piece { register, at, size: (size as u32 - at).min(8), is_one_bit: false })
+    };
+    Returned::Registers((0..size as u32).step_by(8).zip(words).filter_map(piece).collect())
+}
+
+fn is_record(die: Die<'_>) -> bool {
+    matches!(die.tag(), gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type)
+}
+
+/// Whether it or a part of it has a written destructor or copying constructor, or anything virtual.
+fn may_be_non_trivial<'a>(loader: &Loader<'a>, class: Die<'a>) -> bool {
+    let own_name = class.name().map(without_arguments);
+    let is_copying = |method: Die<'a>| {
+        let source = method.children_tagged(gimli::DW_TAG_formal_parameter).nth(1).and_then(Die::type_die);
+        let referent = source.and_then(resolved).filter(|source| source.tag() != gimli::DW_TAG_pointer_type);
+        method.name() == own_name
+            && referent.and_then(|referent| resolved(referent.type_die()?)).map(Die::name)
+                == Some(class.name())
+    };
+    let is_written = |method: &Die<'a>| {
+        !method.flag(gimli::DW_AT_artificial)
+            && !method.flag(gimli::DW_AT_deleted)
+            && method.number(gimli::DW_AT_defaulted) != Some(gimli::DW_DEFAULTED_in_class.0.into())
+    };
+    let mut methods = class.children_tagged(gimli::DW_TAG_subprogram).filter(is_written);
+    class.children().any(|child| child.own(gimli::DW_AT_virtuality).is_some())
+        || methods.any(|method| method.name().is_some_and(|name| name.starts_with('~')) || is_copying(method))
+        || data_members(class).any(|(_, member)| may_be_non_trivial(loader, loader.defined(member.die)))
+}
+
+fn classify<'a>(loader: &Loader<'a>, die: Die<'a>, at: u64, words: &mut Words) -> Result<(), Returned> {
+    let die = loader.defined(resolved(die).ok_or(Returned::Unknown)?);
+    let size = size_of(die).ok_or(Returned::Unknown)?;
+    let (is_float, alignment) = match (die.tag(), die.own(gimli::DW_AT_encoding)) {
+        _ if die.flag(gimli::DW_AT_GNU_vector) => return Err(Returned::Unknown),
+        (gimli::DW_TAG_array_type, _) => {
+            let item = die.type_die().ok_or(Returned::Unknown)?;
+            let stride = size_of(item).unwrap_or(size).max(1) as usize;
+            return (at..at + size).step_by(stride).try_for_each(|at| classify(loader, item, at, words));
+        }
+        _ if is_record(die) => {
+            for (declaration, member) in data_members(die) {
+                match bit_field(declaration, member.at, member.die) {
+                    Some((first, width)) => {
+                        mark(words, at + first / 8..at + (first + u64::from(width)).div_ceil(8), false)
+                    }
+                    None => classify(loader, member.die, at + u64::from(member.at), words)?,
+                }
+            }
+            return Ok(());
+        }
+        // The probe does not read the x87 registers, in which a `long double` comes back.
+        (_, Some(AttributeValue::Encoding(gimli::DW_ATE_float))) if size > 8 => {
+            return Err(Returned::Unknown);
+        }
+        (_, Some(AttributeValue::Encoding(gimli::DW_ATE_float))) => (true, size),
+        (_, Some(AttributeValue::Encoding(gimli::DW_ATE_complex_float))) => (true, size / 2),
+        _ => (false, size),
+    };
+    mark(words, at..at + size, is_float);
+    // A packed struct with a field out of line is returned in memory.
+    if at % alignment.max(1) == 0 { Ok(()) } else { Err(Returned::Memory) }
+}
+
+fn mark(words: &mut Words, bytes: std::ops::Range<u64>, is_float: bool) {
+    for word in words.iter_mut().take(bytes.end.div_ceil(8) as usize).skip(bytes.start as usize / 8) {
+        *word = Some(word.unwrap_or(true) && is_float);
+    }
+}

@@ -1,0 +1,66 @@
+use super::{Compiler, assert_arguments, assert_results, programs};
+use crate::harness::Project;
+
+with_each_compiler!(
+    debug_information_is_found_wherever_it_is_kept,
+    sources_are_found_under_other_names,
+    a_build_that_cannot_be_recorded_runs_untouched
+);
+
+#[track_caller]
+fn assert_recorded(project: &Project, file: &str) {
+    project.record_unchanged(&["./program"]).exited(12);
+    let arguments = [("this", "{inner = {extra = 3}}"), ("pair", "{left = 1, right = 2}")];
+    assert_arguments(project, "sums::Outer::total", &arguments);
+    assert_results(project, &[("doubled", "12")]);
+    let frame = project.frame("total@1");
+    assert_eq!((&frame["file"], &frame["steps"][1]["source"]), (&file.into(), &"return sum;".into()));
+}
+
+fn debug_information_is_found_wherever_it_is_kept(compiler: Compiler) {
+    for options in [
+        "-gdwarf-4",
+        "-gdwarf-5 -gz=zlib",
+        "&& objcopy --compress-debug-sections=zstd program",
+        "-gdwarf-5 -gsplit-dwarf",
+        "-gdwarf-4 -gsplit-dwarf && dwp -e program && rm *.dwo",
+        "-gdwarf-4 -fdebug-types-section",
+        "-gdwarf-5 -fdebug-types-section",
+        "-gdwarf-4 -fdebug-types-section -gsplit-dwarf",
+        "-gdwarf-5 -fdebug-types-section -gsplit-dwarf",
+        "&& objcopy --only-keep-debug program apart && strip program && objcopy --add-gnu-debuglink=apart program",
+        "-fsanitize=undefined",
+    ] {
+        println!("{options}");
+        assert_recorded(&compiler.built("nested.cpp", options), "nested.cpp");
+    }
+}
+
+fn sources_are_found_under_other_names(compiler: Compiler) {
+    for options in ["-ffile-prefix-map=$PWD=.", "-fdebug-prefix-map=$PWD=/built/elsewhere -gsplit-dwarf"] {
+        assert_recorded(&compiler.built("nested.cpp", options), "nested.cpp");
+    }
+    let project = programs();
+    let folder = r#""$(printf 'old caf\351')""#;
+    project
+        .run(&["sh", "-c", &format!("mkdir {folder} && mv nested.cpp {folder} && ln -s {folder} link")])
+        .succeeded();
+    for path in [folder, "link"] {
+        compiler.build(&project, &format!("{path}/nested.cpp"), "");
+        assert_recorded(&project, r"old caf\xe9/nested.cpp");
+    }
+}
+
+fn a_build_that_cannot_be_recorded_runs_untouched(compiler: Compiler) {
+    for (options, reason) in [
+        ("-O2 -fno-inline", "compiled with optimisation"),
+        ("-static", "linked statically"),
+        ("-s", "no debug information"),
+        ("-fsanitize=address", "AddressSanitizer"),
+        ("-fsanitize=thread", "ThreadSanitizer"),
+        ("-fno-exceptions -fno-asynchronous-unwind-tables", "-fasynchronous-unwind-tables"),
+    ] {
+        let recorded = compiler.built("nested.cpp", options).record_unchanged(&["./program"]).exited(12);
+        recorded.said(&[reason]);
+    }
+}

@@ -1,0 +1,6 @@
+int uses;
+
+int scale(int amount) {
+    uses++;
+    return amount * FACTOR;
+}
