@@ -48,11 +48,24 @@ fn an_upcast_object_keeps_its_type() {
 #[test]
 fn the_standard_library_reads_well() {
     let project = recorded("library_values");
-    assert_all_read_as_stated(&project, 25);
+    assert_all_read_as_stated(&project, 30);
     assert_eq!(returned(&project.frame("paired@1")), "(1, fn() -> Marker, 2)");
     assert_eq!(returned(&project.frame("fail@1")), "Err(Os { code: 2 })");
     let value = &project.frame("marker@1")["outcome"]["value"];
     assert_eq!([&value["type"], &value["missing"]], ["Marker", "zero-sized"]);
+}
+
+#[test]
+fn a_result_is_read_by_its_own_functions_convention() {
+    let project = recorded("conventions");
+    let result = |function: &str| returned(&project.frame(&format!("{function}@1")));
+    for function in
+        ["plain", "takes_a_callback", "beside", "bare", "system", "unwinding", "split", "by_macro"]
+    {
+        assert_eq!(result(function), "(1.5, 2.5)", "{function}");
+    }
+    assert_eq!(result("windows"), "<missing: its place is not known>");
+    assert_eq!(result("main::{closure}"), "None");
 }
 
 #[test]

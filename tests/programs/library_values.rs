@@ -1,5 +1,7 @@
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Debug};
 use std::io::{self, ErrorKind};
+use std::mem::MaybeUninit;
 use std::net::Ipv4Addr;
 use std::num::{Saturating, Wrapping};
 use std::path::Path;
@@ -62,6 +64,14 @@ fn main() {
     reads_as_it_prints(("x".parse::<u8>(), "x".parse::<f32>(), String::from_utf8(vec![255])));
     reads_as_it_prints(io::Cursor::new(vec![1_u8, 2]));
     reads(Ipv4Addr::LOCALHOST, "Ipv4Addr { octets: [127, 0, 0, 1] }");
+
+    let here = std::panic::Location::caller();
+    reads(here, &format!("Location {{ file: {:?}, line: {}, column: {} }}", here.file(), here.line(), here.column()));
+    let mut ages = HashMap::from([("ann", 31)]);
+    reads((ages.keys(), BTreeSet::from([1]).into_iter()), "(Keys { .. }, IntoIter { .. })");
+    reads_as_it_prints(ages.entry("bob").or_default());
+    reads(ages.entry("cy"), "Vacant(VacantEntry(\"cy\"))");
+    reads((1, [MaybeUninit::<u8>::uninit(); 9]), "(1, <may be uninitialised>)");
 
     let mut letters = "héllo".chars();
     letters.next();

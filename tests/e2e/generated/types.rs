@@ -202,10 +202,11 @@ impl Inventor {
     }
 
     fn array(&mut self, depth: u32, needs: Needs) -> Type {
-        // A value of more than 2 kB is fetched part by part.
-        let is_large = depth == 0 && !needs.small && self.rng.bool();
-        let (item, count) =
-            (self.invent(depth, needs), if is_large { 270 } else { self.pick(&[0, 1, 2, 3, 5]) });
+        let item = self.invent(depth, needs);
+        // A value of more than 2 kB is fetched part by part. Of items with no size, only 128 are kept.
+        let has_size = !matches!(item.name.as_str(), "()" | "PhantomData<u8>");
+        let is_large = depth == 0 && !needs.small && has_size && self.rng.bool();
+        let count = if is_large { 270 } else { self.pick(&[0, 1, 2, 3, 5]) };
         let each = item.clone();
         let whole = Type::new(format!("[{}; {count}]", item.name), move |rng| match is_large {
             true => format!("alternating::<_, {count}>(|| {}, || {})", each.value(rng), each.value(rng)),

@@ -134,14 +134,7 @@ impl<'a> Planner<'a> {
         };
         let ticks = 1 + TICKS_PER_INLINED_LEVEL * (0..function.bodies.len()).map(depth).max().unwrap_or(0);
         let focused = function.bodies.iter().fold(false, |any, body| self.scope.focuses(&body.name) | any);
-        let is_c_convention = {
-            let (file, line) = function.bodies[0].declared;
-            !function.bodies[0].name.ends_with('}')
-                && self
-                    .sources
-                    .line(file, line)
-                    .is_some_and(|text| text.contains("extern ") && !text.contains("\"Rust"))
-        };
+        let convention = signature::convention(&function.bodies[0], self.sources);
 
         let mut probes = Vec::new();
         for site in &chosen {
@@ -179,7 +172,7 @@ impl<'a> Planner<'a> {
                         let evidence = Evidence::gather(code, ret, is_hidden, &mut self.factory);
                         let (types, type_id) =
                             bare_result.map_or((types, type_id), |bare| (&self.bare_loader.types, bare));
-                        result::locate(types, type_id, is_c_convention, &evidence)
+                        result::locate(types, type_id, convention, &evidence)
                     }
                 };
                 reads.result(variable, &returned, types[type_id].size);

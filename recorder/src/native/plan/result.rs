@@ -10,6 +10,7 @@ use iced_x86::{InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 use super::code::{Code, Flow};
 use super::effects::{RAX, RDX, dwarf_number, is_written};
 use super::graph::epilogue_start;
+use super::signature::Convention;
 use crate::native::types::{Kind, RecordStyle, TypeId, Types};
 use crate::native::wire::plan::base::XMM0;
 
@@ -119,7 +120,12 @@ fn bytes_loaded_last(code: &Code<'_>, ret: usize) -> Option<u32> {
     None
 }
 
-pub fn locate(types: &Types, result: TypeId, is_c_convention: bool, evidence: &Evidence) -> Returned {
+pub fn locate(types: &Types, result: TypeId, convention: Convention, evidence: &Evidence) -> Returned {
+    let is_c_convention = match convention {
+        Convention::Rust => false,
+        Convention::SystemV => true,
+        Convention::Other => return Returned::Unknown,
+    };
     let (size, scalars) = (types[result].size, rust_scalars(types, result));
     let may_be_hidden = size > 8 || is_c_convention && system_v(types, result).is_none();
     // Older releases of rustc return a 128-bit integer and a word in three registers.

@@ -1,25 +1,58 @@
-//! What only the source says of a Rust function. Debug information omits a result that has no size.
+//! What only the source says of a Rust function: its calling convention, and a result that has no size.
 
 use crate::native::debug::functions::Body;
 use crate::native::debug::names::split_outside;
-use crate::native::debug::sources::{Sources, find_word};
+use crate::native::debug::sources::{Sources, find_word, has_word};
 
 const MAX_LINES: u32 = 40;
 
-/// The result's type as it is written, unless it is `()`. A closure's is not written.
-pub fn written_result(body: &Body<'_>, sources: &Sources<'_>) -> Option<String> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Convention {
+    Rust,
+    SystemV,
+    Other,
+}
+
+/// The source from the declaration's line to that of its body, split at its `fn`. A closure has none.
+fn declaration(body: &Body<'_>, sources: &Sources<'_>) -> Option<(String, String)> {
     let ((file, first), mut text) = (body.declared, String::new());
     for line in (first..first + MAX_LINES).map_while(|line| sources.line(file, line)) {
         text.extend([line.split("//").next().unwrap_or(line), " "]);
-        if line.contains('{') {
+        if line.contains('{') && has_word(&text, "fn") {
             break;
         }
     }
-    result_in(&text).filter(|_| !body.name.ends_with('}')).map(String::from)
+    let name = body.name.rsplit("::").next().filter(|name| !name.ends_with('}'))?;
+    // A line may hold several functions, and a macro may supply the name.
+    let is_own = |at: &usize| find_word(text[at + 2..].trim_start(), name).next() == Some(0);
+    let at = find_word(&text, "fn").find(is_own).or_else(|| find_word(&text, "fn").next())?;
+    let rest = text.split_off(at);
+    Some((text, rest))
+}
+
+pub fn convention(body: &Body<'_>, sources: &Sources<'_>) -> Convention {
+    declaration(body, sources).map_or(Convention::Rust, |(qualifiers, _)| convention_in(&qualifiers))
+}
+
+fn convention_in(qualifiers: &str) -> Convention {
+    let mut words =
+        qualifiers.split_whitespace().rev().map(|word| word.trim_matches('"').trim_end_matches("-unwind"));
+    match (words.next(), words.next()) {
+        (Some("extern"), _) | (Some("C" | "system" | "sysv64" | "cdecl"), Some("extern")) => {
+            Convention::SystemV
+        }
+        (Some(name), Some("extern")) if name != "Rust" => Convention::Other,
+        _ => Convention::Rust,
+    }
+}
+
+/// The result's type as it is written, unless it is `()`.
+pub fn written_result(body: &Body<'_>, sources: &Sources<'_>) -> Option<String> {
+    result_in(&declaration(body, sources)?.1).map(String::from)
 }
 
 fn result_in(text: &str) -> Option<&str> {
-    let head = text[find_word(text, "fn").next()?..].split('{').next()?;
+    let head = text.split('{').next()?;
     let head = &head[..find_word(head, "where").next().unwrap_or(head.len())];
     let result = head[split_outside(head, "->")[0].len()..].strip_prefix("->")?.trim();
     Some(result).filter(|result| !matches!(*result, "()" | "!"))

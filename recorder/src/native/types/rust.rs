@@ -10,6 +10,8 @@ use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::{short_rust_type, split_outside, without_arguments};
 use crate::native::wire::plan::OpKind;
 
+const MAYBE_UNSET: &str = "may be uninitialised";
+
 /// The second word of a pointer to an unsized value.
 #[derive(Clone, Copy)]
 enum Extra {
@@ -53,6 +55,10 @@ fn raw_pointer(member: Member<'_>) -> Option<Raw<'_>> {
 
 fn first_raw_pointer(member: Member<'_>) -> Option<Raw<'_>> {
     raw_pointer(member.typed(|die| raw_pointer(Member::whole(die)).is_some())?)
+}
+
+fn is_union(die: Die<'_>) -> bool {
+    die.tag() == gimli::DW_TAG_union_type
 }
 
 fn first_argument(name: &str) -> Option<&str> {
@@ -120,13 +126,16 @@ impl<'a> Loader<'a> {
             }
             return Some(Kind::Record(record));
         }
+        if die.tag() == gimli::DW_TAG_array_type && die.type_die().is_some_and(is_union) {
+            return Some(Kind::Missing(MAYBE_UNSET));
+        }
         let module = standard_module(die);
         let known = module
             .as_ref()
             .and_then(|module| self.standard(Member::whole(die), module, without_arguments(name), size))
             .or_else(|| self.of_known_crate(Member::whole(die), without_arguments(name)));
         known.or_else(|| match die.tag() {
-            gimli::DW_TAG_union_type => Some(Kind::Missing("may be uninitialised")),
+            gimli::DW_TAG_union_type => Some(Kind::Missing(MAYBE_UNSET)),
             gimli::DW_TAG_structure_type if module.is_some() && data_members(die).next().is_some() => {
                 Some(self.internal_record(die))
             }
@@ -160,6 +169,9 @@ impl<'a> Loader<'a> {
                 let (item, content) = match name {
                     "str" | "std::path::Path" | "std::ffi::os_str::OsStr" => (self.byte(Rust), Content::Text),
                     "core::ffi::c_str::CStr" => (self.byte(Rust), Content::TextWithNul),
+                    _ if name.starts_with('[') && is_union(value.die) => {
+                        return Some(Kind::Missing(MAYBE_UNSET));
+                    }
                     _ if name.starts_with('[') => (self.load(value.die, Rust), Content::List),
                     _ => return self.unsized_newtype(raw, value, hold),
                 };
@@ -291,6 +303,23 @@ impl<'a> Loader<'a> {
             "Error" if is_in("io") => self.io_error(this)?,
             // Its options say little, and what it writes to is seldom described.
             "Formatter" | "Arguments" if is_in("fmt") => Kind::Opaque(format!("{name} {{ .. }}")),
+            // These are positions in a table or tree, which raw pointers would not explain.
+            "Iter" | "IterMut" | "IntoIter" | "Keys" | "Values" | "ValuesMut" | "IntoKeys" | "IntoValues"
+            | "Drain" | "Range" | "RangeMut" | "OccupiedEntry"
+                if is_in("hash") || is_in("btree") =>
+            {
+                Kind::Opaque(format!("{name} {{ .. }}"))
+            }
+            "VacantEntry" => {
+                let fields = vec![self.field("", this.named("key")?)];
+                Kind::Record(Record { label: name.into(), fields, style: RecordStyle::Tuple })
+            }
+            "Location" if is_in("panic") => {
+                let file = this.named("filename").or_else(|| this.named("file"))?;
+                let parts = [("file", file), ("line", this.named("line")?), ("column", this.named("col")?)];
+                let fields = parts.map(|(name, part)| self.field(name, part)).into();
+                Kind::Record(Record { label: name.into(), fields, style: RecordStyle::Named })
+            }
             "Instant" | "SystemTime" if !is_in("sys") => {
                 let fields = vec![
                     self.field("tv_sec", this.named("tv_sec")?),
