@@ -88,10 +88,9 @@ impl Walk<'_> {
         core::array::from_fn(|index| self.word(start, offset + 8 * index as u32))
     }
 
-    /// The C++ object that the one at this address is a base of, and its layout. If the fifth argument
-    /// is set, the object is no C++ one and is whole already, but its first word still names its layout.
+    /// The C++ object that the one at this address is a base of, and its layout.
     fn whole_object(&self, op: &Op, address: u64) -> Option<(u64, u32)> {
-        if op.args[4] != 0 {
+        if op.args[5] != 0 {
             return Some((address, self.plan.layout_named_by(memory::word(address)?)?));
         }
         let (whole, description) = classes::whole_object(address)?;

@@ -11,7 +11,7 @@ use crate::native::wire::plan::OpKind;
 /// Stands among the traits whose vtables are wanted, once an `anyhow::Error` has been loaded.
 pub const ANYHOW: &str = "anyhow::Error";
 /// The arguments of a polymorphic pointer whose target has no C++ type information.
-const NAMED_BY_FIRST_WORD: [u32; 5] = [0, 0, 0, 0, 1];
+const NAMED_BY_FIRST_WORD: [u32; 6] = [0, 0, 0, 0, 0, 1];
 /// Each length of an inline list is a layout of its own.
 const MAX_INLINE_ITEMS: u64 = 64;
 

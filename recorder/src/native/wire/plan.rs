@@ -190,6 +190,7 @@ codes! {
     pub enum OpKind {
         /// Args: bytes to skip at the target, signed. For C++, the fourth is one more than the layout
         /// of an exception with a message, and the fifth the distance to a weak pointer's counts.
+        /// The sixth is set for a `VIRTUAL` target that is not C++'s: its first word alone names its layout.
         Pointer,
         /// Args: the length's offset, bytes to skip at the target.
         Slice,
