@@ -28,7 +28,7 @@ pub fn build(
 fn results(output: &str) -> Vec<&str> {
     let timed = output
         .lines()
-        .filter(|line| line.contains(" Test "))
+        .filter(|line| line.contains(" Test ") && line.contains(" #"))
         .filter_map(|line| line.trim_end().strip_suffix(" sec"));
     timed.map(|line| line.trim_end_matches(|c: char| c.is_ascii_digit() || ". ".contains(c))).collect()
 }
