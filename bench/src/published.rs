@@ -52,8 +52,8 @@ pub const ALL: [Published; 10] = [
         cmake: Some(CMakeProject {
             folder: "deps/leveldb-1.22",
             options: &["-DLEVELDB_BUILD_BENCHMARKS=OFF"],
-            // These run billions of lines.
-            left_out: "^(db|table|skiplist|issue[0-9]+|autocompact|corruption|fault_injection|bloom|arena|log)_test$",
+            // These are stress tests, which take too long to record.
+            left_out: "^(c|db|table|skiplist|issue[0-9]+|autocompact|corruption|fault_injection|bloom|arena|log)_test$",
         }),
         ..whole("leveldb-sys", "2.0.9")
     },

@@ -224,9 +224,19 @@ impl Thread {
     }
 }
 
+/// The probe leaves the x87 registers as the program had them.
+#[cold]
+fn x87_top() -> [u64; 2] {
+    let mut number = [0_u64; 2];
+    // SAFETY: it pushes a copy of the top and pops that into ten of the sixteen bytes.
+    unsafe { core::arch::asm!("fld st(0)", "fstp tbyte ptr [{}]", in(reg) number.as_mut_ptr(), options(nostack)) };
+    number
+}
+
 fn copy_piece(read: &Read, registers: &Registers, pieces: &mut Small) {
     let mut register = match read.location.base {
         general @ 0..16 => [registers.general[usize::from(general)], 0],
+        base::X87 => x87_top(),
         vector => registers.vector[usize::from(vector - base::XMM0) % 16],
     };
     if read.flags & read_flag::ONE_BIT != 0 {

@@ -7,7 +7,8 @@ with_each_compiler!(
     jumps_signals_threads_and_children_are_followed,
     exceptions_show_their_type_and_message,
     a_sudden_end_keeps_the_last_line,
-    libraries_are_recorded
+    libraries_are_recorded,
+    a_coroutine_runs_untouched_and_the_run_says_so
 );
 
 const HARDENED: &str = "-fstack-protector-all -fcf-protection -fno-pie -no-pie -fomit-frame-pointer";
@@ -111,4 +112,10 @@ fn libraries_are_recorded(compiler: Compiler) {
     assert_eq!(calls.each_ref().map(|frame| text(&frame["outcome"]["value"])), ["2", "6", "9"]);
     assert_eq!(calls.each_ref().map(|frame| changes(frame, "uses")), [["1"], ["2"], ["3"]]);
     assert_eq!(calls[2]["caller"]["function"], "borrowed");
+}
+
+fn a_coroutine_runs_untouched_and_the_run_says_so(compiler: Compiler) {
+    let project = compiler.built("coroutine.cpp", "-std=c++20");
+    project.record_unchanged(&["./program"]).exited(8).said(&["C++ coroutine"]);
+    assert_results(&project, &[("doubled", "8")]);
 }

@@ -1,5 +1,5 @@
 use super::{Compiler, assert_arguments, assert_results};
-use crate::harness::{argument, changes, items, returned};
+use crate::harness::{argument, changes, items, lines, returned};
 
 with_each_compiler!(c_values_are_right, cpp_values_are_right);
 
@@ -43,16 +43,17 @@ fn c_values_are_right(compiler: Compiler) {
         ("give_either", "{share = 2, count = 1073741824}"),
         ("give_tail_bits", r#"{first = "abc", mark = 5, weight = 0.5}"#),
         ("give_wide", "1267650600228229401496703205376"),
+        ("give_long_double", "2.5"),
+        ("give_precise", "{amount = 4.5}"),
+        ("give_complex", "{real = 1.5, imag = 2}"),
+        ("give_lanes", "{1, 2, 3, 4}"),
         ("give_bool", "true"),
         ("give_float", "0.1"),
     ] {
         let frame = project.frame(&format!("{function}@1"));
         assert_eq!([argument(&frame, "given"), returned(&frame)], [value; 2], "{function}");
     }
-    assert_arguments(&project, "give_long_double", &[("given", "2.5")]);
-    for function in ["give_long_double", "give_precise", "give_complex", "give_long_complex"] {
-        assert!(returned(&project.frame(&format!("{function}@1"))).starts_with("<missing"), "{function}");
-    }
+    assert!(returned(&project.frame("give_long_complex@1")).starts_with("<missing"));
 
     let arrays = project.frame("arrays@1");
     assert_eq!(changes(&arrays, "grid[1][1]"), ["50"]);
@@ -165,6 +166,7 @@ fn cpp_values_are_right(compiler: Compiler) {
     assert_eq!(changes(&project.frame("lambdas@1"), "add"), ["{base = 10, sum = 0}"]);
     assert_eq!(changes(&project.frame("loops@1"), "sum"), ["0", "8", "35", "40", "46"]);
     let lifetimes = project.frame("lifetimes@1");
+    assert_eq!(lines(&lifetimes).iter().filter(|line| **line == 120).count(), 1);
     assert_eq!(changes(&lifetimes, "raw"), ["5", "<missing: freed>"]);
     assert_eq!(changes(&lifetimes, "head"), ["1", "<missing: freed>"]);
 

@@ -44,6 +44,8 @@ struct precise give_precise(struct precise given) { return given; }
 __int128 give_wide(__int128 given) { return given; }
 double complex give_complex(double complex given) { return given; }
 long double complex give_long_complex(long double complex given) { return given; }
+typedef float lanes __attribute__((vector_size(16)));
+lanes give_lanes(lanes given) { return given; }
 bool give_bool(bool given) { return given; }
 float give_float(float given) { return given; }
 
@@ -158,6 +160,7 @@ int main(void) {
     give_wide((__int128)1 << 100);
     give_complex(1.5 + 2 * I);
     give_long_complex(1.5 + 2 * I);
+    give_lanes((lanes){1, 2, 3, 4});
     give_bool(true);
     give_float(0.1f);
     arrays();

@@ -281,6 +281,11 @@ impl Builder<'_, '_> {
             Mnemonic::Mov if self.function.language == Language::Rust => effect.store.is_some_and(|store| {
                 store.bytes == 1 && store.number.is_some_and(|flag| flag <= 1) && store.to.is_on_stack()
             }),
+            // After the destructors, gcc goes back to a `return` to fetch its result.
+            Mnemonic::Mov if self.function.language == Language::Cpp => {
+                instruction.op0_register().full_register() == Register::RAX
+                    && instruction.op1_kind() == OpKind::Register
+            }
             _ => false,
         }
     }

@@ -182,7 +182,12 @@ impl<'a> Planner<'a> {
         let mut function =
             reader.function(die, unit.language, code.clone(), rows, &reader.files[die.unit as usize])?;
         self.handled.insert(code.start);
-        if !self.wrappers.unwrap(&mut function) {
+        // gcc and clang move a coroutine's body to a function of their own making.
+        let is_coroutine = |symbol: &str| symbol.ends_with(".actor") || symbol.ends_with(".resume");
+        if self.image.function_at(code.start).is_some_and(is_coroutine) {
+            self.refused.push((function.bodies[0].name.clone(), "it is the body of a C++ coroutine"));
+            return None;
+        } else if !self.wrappers.unwrap(&mut function) {
             return None;
         }
         let name = function.bodies[0].name.clone();

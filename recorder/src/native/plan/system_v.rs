@@ -7,7 +7,7 @@ use super::result::{Piece, Returned};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::without_arguments;
 use crate::native::types::{Loader, bit_field, data_members, resolved, size_of};
-use crate::native::wire::plan::base::XMM0;
+use crate::native::wire::plan::base::{X87, XMM0};
 
 /// For each eight bytes: whether they hold only floats. `None` if they hold nothing.
 type Words = [Option<bool>; 2];
@@ -36,6 +36,15 @@ pub fn locate<'a>(loader: &Loader<'a>, result: Die<'a>, returns_hidden_pointer: 
             |die| data_members(die).any(|(_, member)| member.die.flag(gimli::DW_AT_GNU_vector));
         return if is_record(result) && !holds_vector(result) { Returned::Memory } else { Returned::Unknown };
     }
+    let sole = sole_content(result);
+    let is_float = sole.own(gimli::DW_AT_encoding) == Some(AttributeValue::Encoding(gimli::DW_ATE_float));
+    let whole_in =
+        |register| Returned::Registers(vec![Piece { register, at: 0, size: size as u32, is_one_bit: false }]);
+    match size_of(sole) {
+        Some(16) if sole.name() == Some("long double") => return whole_in(X87),
+        Some(16) if is_float || sole.flag(gimli::DW_AT_GNU_vector) => return whole_in(XMM0),
+        _ => {}
+    }
     let mut words = Words::default();
     if let Err(elsewhere) = classify(loader, result, 0, &mut words) {
         return elsewhere;
@@ -46,6 +55,15 @@ pub fn locate<'a>(loader: &Loader<'a>, result: Die<'a>, returns_hidden_pointer: 
         Some(Piece { register, at, size: (size as u32 - at).min(8), is_one_bit: false })
     };
     Returned::Registers((0..size as u32).step_by(8).zip(words).filter_map(piece).collect())
+}
+
+/// What is left of a struct of one field.
+fn sole_content(die: Die<'_>) -> Die<'_> {
+    let mut members = data_members(die);
+    match (members.next(), members.next()) {
+        (Some((_, only)), None) => sole_content(only.die),
+        _ => die,
+    }
 }
 
 fn is_record(die: Die<'_>) -> bool {
@@ -94,7 +112,6 @@ fn classify<'a>(loader: &Loader<'a>, die: Die<'a>, at: u64, words: &mut Words) -
             }
             return Ok(());
         }
-        // The probe does not read the x87 registers, in which a `long double` comes back.
         (_, Some(AttributeValue::Encoding(gimli::DW_ATE_float))) if size > 8 => {
             return Err(Returned::Unknown);
         }

@@ -1,11 +1,12 @@
 //! The pointers of C and C++, and which of their other types need more than their debug entry.
 
 use backstory_store::model::Language::{self, Cpp};
+use gimli::AttributeValue;
 
 use super::libstdcxx::is_standard;
 use super::load::Loader;
 use super::members::{Member, is_pointer, resolved, size_of};
-use super::{Content, Hold, Kind, Pointer};
+use super::{Content, Field, Hold, Kind, Pointer, Record, RecordStyle};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::{split_outside, without_arguments};
 use crate::native::wire::plan::OpKind;
@@ -44,6 +45,12 @@ impl<'a> Loader<'a> {
     pub(super) fn c_kind(&mut self, die: Die<'a>, language: Language) -> Option<Kind> {
         match die.tag() {
             _ if is_pointer(die) => Some(self.c_pointer(Member::whole(die), language, Hold::Raw)),
+            gimli::DW_TAG_base_type => self.complex(die, language),
+            gimli::DW_TAG_class_type
+                if die.name().is_some_and(|name| name.starts_with("__normal_iterator<")) =>
+            {
+                Some(self.c_pointer(Member::whole(die).named("_M_current")?, language, Hold::Raw))
+            }
             gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type => {
                 Some(
                     match die.name().map(without_arguments).filter(|_| language == Cpp && is_standard(die)) {
@@ -57,6 +64,22 @@ impl<'a> Loader<'a> {
             }
             _ => None,
         }
+    }
+
+    fn complex(&mut self, die: Die<'a>, language: Language) -> Option<Kind> {
+        (die.own(gimli::DW_AT_encoding)? == AttributeValue::Encoding(gimli::DW_ATE_complex_float))
+            .then_some(())?;
+        let (name, size) = [("float", 4), ("double", 8)]
+            .into_iter()
+            .find(|(_, size)| size_of(die) == Some(2 * u64::from(*size)))?;
+        let type_id = self.made(name, size, language, Kind::Float);
+        let fields = [("real", 0), ("imag", size)].map(|(name, at)| Field {
+            name: name.into(),
+            at,
+            type_id,
+            bits: None,
+        });
+        Some(Kind::Record(Record { label: String::new(), fields: fields.into(), style: RecordStyle::Named }))
     }
 
     pub(super) fn c_pointer(&mut self, pointer: Member<'a>, language: Language, hold: Hold) -> Kind {

@@ -247,6 +247,8 @@ pub fn bit_count([start, _, last_word, last_bits]: [u64; 4]) -> Option<u64> {
 pub mod base {
     /// Registers 0 to 15 are the general ones; then come the return address and xmm0.
     pub const XMM0: u16 = 17;
+    /// The top of the x87 stack, where a `long double` is returned.
+    pub const X87: u16 = 33;
     pub const IMAGE: u16 = 100;
     /// Where the variable was last seen in this frame.
     pub const KEPT: u16 = 101;
