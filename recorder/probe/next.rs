@@ -88,8 +88,8 @@ macro_rules! interpose {
                     Ok(name) => name,
                     Err(_) => panic!(),
                 };
-            // SAFETY: the two definitions of the name have one signature.
             static NEXT: $crate::next::Next<extern "C" fn($($type),*) -> $result> =
+                // SAFETY: the two definitions of the name have one signature.
                 unsafe { $crate::next::Next::new(NAME) };
             // Looking it up later would wipe out what `dlerror` has to tell the program.
             #[used]

@@ -33,10 +33,13 @@ pub struct Dwarf<'a> {
     by_signature: HashMap<DebugTypeSignature, (usize, UnitOffset)>,
 }
 
+/// A unit with the sections that it refers to.
+type Located<'a> = (Rc<gimli::Dwarf<Reader<'a>>>, Rc<gimli::Unit<Reader<'a>>>);
+
 pub struct Unit<'a> {
     /// Where the line table is. For split debug information the entries are elsewhere.
-    pub skeleton: (Rc<gimli::Dwarf<Reader<'a>>>, Rc<gimli::Unit<Reader<'a>>>),
-    split: Option<(Rc<gimli::Dwarf<Reader<'a>>>, Rc<gimli::Unit<Reader<'a>>>)>,
+    pub skeleton: Located<'a>,
+    split: Option<Located<'a>>,
     tree: OnceCell<Vec<Node>>,
 }
 

@@ -121,7 +121,7 @@ fn classify<'a>(loader: &Loader<'a>, die: Die<'a>, at: u64, words: &mut Words) -
     };
     mark(words, at..at + size, is_float);
     // A packed struct with a field out of line is returned in memory.
-    if at % alignment.max(1) == 0 { Ok(()) } else { Err(Returned::Memory) }
+    if at.is_multiple_of(alignment.max(1)) { Ok(()) } else { Err(Returned::Memory) }
 }
 
 fn mark(words: &mut Words, bytes: std::ops::Range<u64>, is_float: bool) {
