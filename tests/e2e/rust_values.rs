@@ -72,9 +72,15 @@ fn a_result_is_read_by_its_own_functions_convention() {
 fn well_known_crates_read_well() {
     let project = Project::cargo("containers");
     project.record(&["cargo", "run", "--locked"]).succeeded();
-    assert_all_read_as_stated(&project, 39);
+    assert_all_read_as_stated(&project, 46);
     project.record(&["cargo", "run", "--locked", "--features=smallvec/union"]).succeeded();
-    assert_all_read_as_stated(&project, 39);
+    assert_all_read_as_stated(&project, 46);
+
+    project
+        .record(&["--include=arrayvec", "cargo", "run", "--locked", "--features=smallvec/union"])
+        .succeeded();
+    let own_value = returned(&project.frame("ArrayVec::new@1"));
+    assert!(own_value.starts_with("ArrayVec { len: 0"), "{own_value}");
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::native::debug::functions::{Function, Reader};
 use crate::native::debug::image::Image;
 use crate::native::debug::names;
 use crate::native::debug::sources::Sources;
-use crate::native::types::{ANYHOW, Content, Hold, Kind, Loader, TypeId, programs};
+use crate::native::types::{ANYHOW, Content, Hold, Kind, Loader, TypeId, crate_of, programs};
 use crate::native::wire::Record;
 use crate::native::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
 
@@ -117,6 +117,11 @@ impl<'a> Planner<'a> {
 
     pub fn add_units(&mut self, units: &'a [Unit<'a>], reader: &Reader<'a, 'a>) {
         for unit in units.iter().filter(|unit| unit.refusal.is_none()) {
+            let recorded = unit
+                .functions
+                .iter()
+                .filter(|die| unit.language == Language::Rust && reader.declared(**die).is_some());
+            self.loader.recorded_crates.extend(recorded.filter_map(|die| crate_of(*die)));
             self.string_type = self.string_type.or_else(|| vtables::string_type(unit.root));
             for die in unit.root.descendants() {
                 match die.tag() {

@@ -29,6 +29,7 @@ pub struct Loader<'a> {
     definitions: HashMap<String, Option<Die<'a>>>,
     /// The paths of the traits that loaded trait objects name.
     pub dyn_traits: HashSet<String>,
+    pub recorded_crates: HashSet<&'a str>,
     pub(super) classes: Classes<'a>,
 }
 

@@ -5,6 +5,7 @@ use backstory_store::model::Language::Rust;
 
 use super::load::{Loader, type_name};
 use super::members::{Member, data_members, is_pointer, size_of, type_parameter};
+use super::rust_crates::{LOCK_CRATES, crate_of};
 use super::{Content, Field, Hold, Kind, Pointer, Record, RecordStyle, Tag, Type, TypeId};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::{short_rust_type, split_outside, without_arguments};
@@ -154,6 +155,11 @@ impl<'a> Loader<'a> {
         }
     }
 
+    /// The pointer in a guard, which keeps its target alive and may change it.
+    pub(super) fn guard(&mut self, pointer: Member<'a>) -> Option<Kind> {
+        Some(self.pointer(&first_raw_pointer(pointer)?, Hold::Counted))
+    }
+
     /// A pointer to a block, of which `value` is shown.
     fn pointer_into(&mut self, raw: &Raw<'a>, value: Member<'a>, name: &str, hold: Hold) -> Option<Kind> {
         let pointer = match raw.extra {
@@ -184,7 +190,9 @@ impl<'a> Loader<'a> {
                 };
                 let (mut tail, mut is_cell) = (Member::whole(value.die), false);
                 while !is_object(tail.die) {
-                    standard_module(tail.die)?;
+                    if !LOCK_CRATES.contains(&crate_of(tail.die)?) {
+                        standard_module(tail.die)?;
+                    }
                     (tail, is_cell) = (tail.last()?, true);
                 }
                 let bounds = tail.die.name()?.trim_start_matches('(').trim_start_matches("dyn ");
@@ -291,13 +299,11 @@ impl<'a> Loader<'a> {
                 inner.named("strong").filter(|strong| strong.at == 0)?;
                 self.pointer_into(&raw, inner.last()?, first_argument(raw.target_name)?, hold)?
             }
-            "Ref" | "RefMut" => self.pointer(&first_raw_pointer(this.named("value")?)?, Hold::Counted),
+            "Ref" | "RefMut" => self.guard(this.named("value")?)?,
             "RwLockReadGuard" | "MappedMutexGuard" | "MappedRwLockReadGuard" | "MappedRwLockWriteGuard" => {
-                self.pointer(&first_raw_pointer(this.named("data")?)?, Hold::Counted)
+                self.guard(this.named("data")?)?
             }
-            "MutexGuard" | "RwLockWriteGuard" => {
-                self.pointer(&first_raw_pointer(this.named("lock")?)?, Hold::Counted)
-            }
+            "MutexGuard" | "RwLockWriteGuard" => self.guard(this.named("lock")?)?,
             "UnsafeCell" | "SyncUnsafeCell" | "Cell" => self.wrap(this.content()?, true, false),
             "OnceCell" | "LazyCell" | "OnceLock" | "LazyLock" => self.set_once(this, name)?,
             "Error" if is_in("io") => self.io_error(this)?,

@@ -1,4 +1,5 @@
-//! Widely used crates whose containers would otherwise show as raw pointers and spare room.
+//! Widely used crates whose types would otherwise show as raw pointers, spare room and waiting lists.
+//! A crate that is itself recorded keeps its fields, since they are what its code works on.
 
 use backstory_store::model::Language::Rust;
 
@@ -15,9 +16,43 @@ const NAMED_BY_FIRST_WORD: [u32; 6] = [0, 0, 0, 0, 0, 1];
 /// Each length of an inline list is a layout of its own.
 const MAX_INLINE_ITEMS: u64 = 64;
 
+pub(super) const LOCK_CRATES: [&str; 2] = ["tokio", "lock_api"];
+/// Of threads, tasks and channels. Other threads change their insides all the time.
+const HANDLES: [&str; 20] = [
+    "AbortHandle",
+    "Barrier",
+    "Condvar",
+    "Context",
+    "Handle",
+    "Interval",
+    "JoinHandle",
+    "JoinSet",
+    "Notify",
+    "Receiver",
+    "Runtime",
+    "Scope",
+    "ScopedJoinHandle",
+    "Semaphore",
+    "Sender",
+    "Sleep",
+    "SyncSender",
+    "UnboundedReceiver",
+    "UnboundedSender",
+    "Waker",
+];
+
+pub fn crate_of(die: Die<'_>) -> Option<&str> {
+    std::iter::successors(die.parent(), |outer| outer.parent())
+        .filter(|outer| outer.index != 0)
+        .last()?
+        .name()
+}
+
 impl<'a> Loader<'a> {
     pub(super) fn of_known_crate(&mut self, this: Member<'a>, name: &str) -> Option<Kind> {
-        let is_of = |krate: &str| this.die.enclosing().first().and_then(|outer| outer.name()) == Some(krate);
+        let krate = crate_of(this.die).filter(|krate| !self.recorded_crates.contains(krate))?;
+        let is_of = |wanted: &str| krate == wanted;
+        let has_locks = LOCK_CRATES.contains(&krate);
         let slice = |pointer: Member<'a>, length: Member<'a>, item, content| {
             Kind::Pointer(Pointer::new(OpKind::Slice, pointer.at, &[length.at], item, Hold::Owned, content))
         };
@@ -73,6 +108,26 @@ impl<'a> Loader<'a> {
             }
             "MessageError" | "DisplayError" | "BoxedError" if is_of("anyhow") => {
                 Some(self.wrap(this.content()?, false, false))
+            }
+            "Mutex" | "RwLock" if has_locks => {
+                let content = Member::whole(this.die)
+                    .last()
+                    .filter(|last| last.die.name().is_some_and(|name| name.starts_with("UnsafeCell<")))?;
+                Some(self.wrap(content, true, true))
+            }
+            _ if has_locks
+                && name.ends_with("Guard")
+                && (name.contains("Mutex") || name.contains("RwLock")) =>
+            {
+                match ["data", "lock", "mutex", "rwlock"].into_iter().find_map(|field| this.named(field))? {
+                    counted if counted.die.name()?.starts_with("Arc<") => {
+                        Some(self.wrap(counted, false, false))
+                    }
+                    borrowed => self.guard(borrowed),
+                }
+            }
+            _ if matches!(krate, "std" | "core" | "tokio") && HANDLES.contains(&name) => {
+                Some(Kind::Opaque(format!("{name} {{ .. }}")))
             }
             "ArrayVec" if is_of("arrayvec") => {
                 let item = self.load(type_parameter(this.die, 0)?, Rust);
