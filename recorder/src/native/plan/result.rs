@@ -191,7 +191,6 @@ fn may_hold_float(types: &Types, id: TypeId) -> bool {
 fn rust_scalars(types: &Types, id: TypeId) -> Option<Vec<Scalar>> {
     let size = types[id].size;
     let whole = |is_float: bool, is_one_bit: bool| Some(vec![Scalar { at: 0, size, is_float, is_one_bit }]);
-    let word = |at: u32| Scalar { at, size: 8, is_float: false, is_one_bit: false };
     match &types[id].kind {
         _ if size == 0 => Some(Vec::new()),
         Kind::Float => whole(true, false),
@@ -200,7 +199,6 @@ fn rust_scalars(types: &Types, id: TypeId) -> Option<Vec<Scalar>> {
             whole(false, size == 1 && cases.len() == 2 && cases.iter().all(|(value, _)| *value <= 1))
         }
         Kind::Int { .. } | Kind::Char | Kind::Address => whole(false, false),
-        Kind::Pointer(_) if size <= 16 => Some((0..size).step_by(8).map(word).collect()),
         Kind::Record(record) if record.style == RecordStyle::Union => {
             let mut sized = record.fields.iter().filter(|field| types[field.type_id].size != 0);
             let scalars =
@@ -229,7 +227,7 @@ fn rust_scalars(types: &Types, id: TypeId) -> Option<Vec<Scalar>> {
             let is_one_bit = payloads.iter().all(|scalar| scalar.is_one_bit);
             payloads.iter().all(is_alike).then(|| vec![tag, Scalar { is_one_bit, ..*first }])
         }
-        Kind::Record(_) | Kind::Wrapper { .. } | Kind::Variants { .. } => {
+        Kind::Record(_) | Kind::Variants { .. } => {
             fields_as_scalars(types, id).filter(|scalars| covers(scalars, size))
         }
         _ => None,
@@ -283,26 +281,21 @@ fn system_v(types: &Types, result: TypeId) -> Option<Vec<Piece>> {
                 return (0..*count)
                     .try_for_each(|index| classify(types, *item, at + index * types[*item].size, is_float));
             }
-            Kind::Record(record) if record.style != RecordStyle::Union || !record.fields.is_empty() => {
-                return record.fields.iter().try_for_each(|field| match field.bits {
-                    None => classify(types, field.type_id, at + field.at, is_float),
-                    Some((first, width)) => {
-                        let last = at + field.at + (u32::from(first) + u32::from(width.max(1)) - 1) / 8;
-                        [at + field.at, last]
-                            .iter()
-                            .for_each(|byte| is_float[*byte as usize / 8 % 2] = Some(false));
-                        Some(())
-                    }
-                });
+            Kind::Record(record) => {
+                let mut fields = record.fields.iter();
+                return fields.try_for_each(|field| classify(types, field.type_id, at + field.at, is_float));
             }
-            Kind::Wrapper { at: offset, inner, .. } => return classify(types, *inner, at + offset, is_float),
             Kind::Variants { tag, arms, impossible } => {
-                tag.iter().for_each(|tag| is_float[(at + tag.at) as usize / 8 % 2] = Some(false));
+                if let Some(tag) = tag {
+                    let start = Some(at + tag.at).filter(|start| start.is_multiple_of(tag.size))?;
+                    is_float
+                        .get_mut(start as usize / 8..(start + tag.size).div_ceil(8) as usize)?
+                        .fill(Some(false));
+                }
                 return arms
                     .iter()
                     .map(|(_, arm)| arm)
                     .chain(impossible)
-                    .filter(|arm| !matches!(types[**arm].kind, Kind::Opaque(_)))
                     .try_for_each(|arm| classify(types, *arm, at, is_float));
             }
             kind => matches!(kind, Kind::Float),
