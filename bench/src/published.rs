@@ -53,7 +53,7 @@ pub const ALL: [Published; 10] = [
             folder: "deps/leveldb-1.22",
             options: &["-DLEVELDB_BUILD_BENCHMARKS=OFF"],
             // These are stress tests, which take too long to record.
-            left_out: "^(c|db|table|skiplist|issue[0-9]+|autocompact|corruption|fault_injection|bloom|arena|log)_test$",
+            left_out: "^(c|coding|db|env|table|skiplist|issue[0-9]+|autocompact|corruption|fault_injection|bloom|arena|log)_test$",
         }),
         ..whole("leveldb-sys", "2.0.9")
     },

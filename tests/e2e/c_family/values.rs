@@ -1,7 +1,7 @@
 use super::{Compiler, assert_arguments, assert_results};
 use crate::harness::{argument, changes, items, lines, returned};
 
-with_each_compiler!(c_values_are_right, cpp_values_are_right);
+with_each_compiler!(c_values_are_right, cpp_values_are_right, a_field_has_no_value_until_it_is_assigned);
 
 fn c_values_are_right(compiler: Compiler) {
     let project = compiler.recorded("values.c", "");
@@ -61,6 +61,8 @@ fn c_values_are_right(compiler: Compiler) {
     let unassigned = project.frame("unassigned@1");
     assert!(changes(&unassigned, "never").is_empty() && changes(&unassigned, "sometimes").is_empty());
     assert_eq!(changes(&unassigned, "filled"), ["31"]);
+    assert_eq!(changes(&unassigned, "half"), ["{x = 8, y = <unassigned>}"]);
+    assert_eq!(changes(&unassigned, "half.y"), ["9"]);
     let freed = project.frame("freed@1");
     assert_eq!(changes(&freed, "first.x"), ["3"]);
     assert_eq!(changes(&freed, "first").last().unwrap(), "<missing: freed>");
@@ -161,6 +163,9 @@ fn cpp_values_are_right(compiler: Compiler) {
         ],
     );
 
+    let constructor = project.frame("Item::Item@2");
+    assert_eq!(argument(&constructor, "this"), "{name = <unassigned>, price = <unassigned>}");
+    assert_eq!(changes(&constructor, "this.price"), ["3"]);
     let closure = project.frame("lambdas::{closure}@1");
     assert_eq!(changes(&closure, "sum"), ["11"]);
     assert_eq!(changes(&project.frame("lambdas@1"), "add"), ["{base = 10, sum = 0}"]);
@@ -180,4 +185,19 @@ fn cpp_values_are_right(compiler: Compiler) {
          Item::operator(), Item::operator->, Item::operator<, hidden, v2::first"
     );
     assert_eq!(project.calls("Box::plus"), 2);
+}
+
+fn a_field_has_no_value_until_it_is_assigned(compiler: Compiler) {
+    let project = compiler.recorded("filling.cpp", "");
+    let (derived, chosen) = (project.frame("Derived::Derived@1"), project.frame("Chosen::Chosen@1"));
+    assert_eq!(argument(&derived, "this"), "{base = <unassigned>, own = <unassigned>, name = <unassigned>}");
+    assert_eq!(changes(&derived, "this.own"), ["4", "5"]);
+    assert_eq!(changes(&derived, "this.name"), [r#""x""#]);
+    assert_eq!(changes(&chosen, "this.name"), [r#""a""#]);
+    assert_eq!(changes(&chosen, "this.count"), ["0", "1"]);
+    assert_eq!(changes(&project.frame("Helped::Helped@1"), "this.right"), ["3", "4"]);
+    let in_loop = project.frame("in_loop@1");
+    assert_eq!(changes(&in_loop, "point"), ["{x = <unassigned>, y = 5}"; 2]);
+    assert_eq!(changes(&in_loop, "point.x"), ["6"; 2]);
+    assert_eq!(changes(&project.frame("in_place@1"), "wide.second"), ["2"]);
 }

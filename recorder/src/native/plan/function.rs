@@ -14,6 +14,7 @@ use super::reads::Reads;
 use super::result::{self, Evidence};
 use super::sites::{self, Chosen, Purpose};
 use super::slots::{self, Slot};
+use super::unfilled::Unfilled;
 use super::unwind::Unwinding;
 use super::{Refusal, legend, signature, system_v};
 use crate::native::debug::dwarf::Die;
@@ -125,6 +126,8 @@ impl<'a> Planner<'a> {
             Subject { function: &function, code, effects: &effects, graph: &graph, slots: &slots, types }
                 .analyse();
         let chosen = sites::choose(&graph, &lifetimes, &slots, code);
+        let unfilled = Unfilled::find(&function, code, &effects, &slots, &chosen, &mut self.loader.types);
+        let types = &self.loader.types;
 
         let mut points =
             Points { legend: &mut self.legend, slots: &slots, first_body, known: HashMap::default() };
@@ -179,6 +182,7 @@ impl<'a> Planner<'a> {
             }
             let changed_reads = (reads.out.len() - first_read) as u16;
             reads.unchanged(site, &lifetimes.drop_flags, types, function.language);
+            unfilled.narrow(site, &mut self.reads[first_read..]);
 
             let mut described = legend::Site {
                 kind,

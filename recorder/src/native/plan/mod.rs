@@ -19,6 +19,7 @@ mod sites;
 mod slots;
 mod survey;
 mod system_v;
+mod unfilled;
 mod unwind;
 mod vtables;
 mod wrappers;
