@@ -14,7 +14,6 @@ use super::seal::{self, Batches, Pending};
 use super::{Roster, RunWriter, Tables, WORK_DIR};
 use crate::error::{Context, Result};
 use crate::manifest::{self, FORMAT, Manifest, Timestamp};
-use crate::model::Problem;
 use crate::rows::Record;
 use crate::table::{Files, Layout, PartInfo, Table, part_name};
 
@@ -132,10 +131,6 @@ pub fn recover(id: &str, dir: &Path, sealed_dir: &Path) -> Result<()> {
         tests: read_all(&mut saved, &files)?,
     };
     run.recovered = true;
-    run.problems.push(Problem {
-        detail: "the recorder stopped before it sealed this run, which ends at its last checkpoint".into(),
-        hint: "record the command again to get the rest".into(),
-    });
     seal::seal(run, tables, Pending::resume(dir, batches), &roster, dir, sealed_dir).map(drop)
 }
 
