@@ -1,10 +1,13 @@
 //! Why a function has no frames: no such name, never called, or not recorded.
 
-use backstory_store::model::{FileId, FunctionId, Language};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use backstory_store::model::{FileId, FunctionId, Language, Unrecorded};
 
 use crate::link::quote;
 use crate::names::{self, Pattern};
-use crate::questions::{frames::FRAMES, functions::FUNCTIONS};
+use crate::questions::{frames::FRAMES, functions::FUNCTIONS, gaps::GAPS};
 use crate::run::Run;
 use crate::text::{counted, listed};
 use crate::{Error, ErrorKind, Result, gaps};
@@ -21,13 +24,59 @@ fn place(run: &Run, id: FunctionId) -> String {
     format!("{} ({}:{})", function.name, run.path(function.file), function.line)
 }
 
+/// `2 in test a, 1 outside tests`, the most calls first.
+fn callers(run: &Run, functions: &[FunctionId]) -> Result<String> {
+    let mut by_test = BTreeMap::<_, u64>::new();
+    for &function in functions {
+        for count in run.recording.call_counts_of(function)? {
+            *by_test.entry(count.test).or_default() += count.kept + count.dropped;
+        }
+    }
+    let mut by_test = Vec::from_iter(by_test);
+    by_test.sort_by_key(|&(_, calls)| Reverse(calls));
+    let each = by_test.into_iter().map(|(test, calls)| match test {
+        Some(test) => format!("{calls} in test {}", run.test_label(test)),
+        None => format!("{calls} outside tests"),
+    });
+    Ok(listed(each, LIST_BYTES / 2))
+}
+
+/// What can be done about a function that ran without probes. The model has its reason only as words.
+fn remedy(run: &Run, function: &Unrecorded, detail: String) -> Error {
+    let error = |hint: &str| Error::new(ErrorKind::NotRecorded, detail, hint);
+    let record =
+        |without: &[&str], with: &[&str]| format!("Record it: {}", gaps::record_again(run, without, with));
+    match &function.package {
+        Some(package) => error(&record(&[], &["--include", package])),
+        None if function.reason.contains("--exclude") => error(&record(&["--exclude"], &[])),
+        None if is_standard(function) => error(
+            "It cannot be recorded. What it did shows in the history of the function that called it, \
+             as that line's changes. See what ran:",
+        )
+        .offering(run.ask(&FUNCTIONS)),
+        None if function.reason.contains("recorded files") => {
+            error(&format!("{}, where FOLDER holds its source.", record(&[], &["--include", "FOLDER"])))
+        }
+        None => error("Its caller's history shows what it changed. See how to mend the cause:")
+            .offering(run.ask(&GAPS)),
+    }
+}
+
+fn is_standard(function: &Unrecorded) -> bool {
+    function.reason.contains("standard library")
+}
+
 pub(crate) fn never_called(run: &Run, name: Option<&str>, matching: &[FunctionId]) -> Result<Error> {
     let places = listed(matching.iter().map(|&id| place(run, id)), LIST_BYTES);
     let elsewhere = run.recording.calls(matching, None)?.total();
     let (detail, hint, link) = match run.test {
         Some(test) if elsewhere > 0 => (
-            format!("{places} was never called in test {}.", run.test_name(test)),
-            format!("The whole run has {}:", counted(elsewhere, "call")),
+            format!("{places} was never called in test {}.", run.test_label(test)),
+            format!(
+                "It has {}: {}. A thread that tests share counts for the test that started it. See them all:",
+                counted(elsewhere, "call"),
+                callers(run, matching)?
+            ),
             run.ask(&FRAMES).with_some("fn", name).with_some("file", run.request.text("file")),
         ),
         _ => (
@@ -51,7 +100,8 @@ pub(crate) fn unmatched(run: &Run, name: &str, pattern: &Pattern) -> Result<Erro
     }
 
     let unrecorded = run.recording.unrecorded()?;
-    let found: Vec<_> = unrecorded.iter().filter(|function| pattern.matches(&function.name)).collect();
+    let mut found: Vec<_> = unrecorded.iter().filter(|function| pattern.matches(&function.name)).collect();
+    found.sort_by_key(|function| is_standard(function));
     if let Some(first) = found.first() {
         let others = if found.len() > 1 {
             format!(" Nor were {}.", listed(found[1..].iter().map(|it| &it.name), LIST_BYTES))
@@ -59,14 +109,7 @@ pub(crate) fn unmatched(run: &Run, name: &str, pattern: &Pattern) -> Result<Erro
             String::new()
         };
         let detail = format!("{} was not recorded because {}.{others}", first.name, first.reason);
-        let hint = match &first.package {
-            Some(package) => format!("Record it: {}", gaps::record_again(run, &[], &["--include", package])),
-            None => format!(
-                "Remove that cause and record again: {}",
-                gaps::record_again(run, &["--exclude"], &[])
-            ),
-        };
-        return Ok(Error::new(ErrorKind::NotRecorded, detail, hint));
+        return Ok(remedy(run, first, detail));
     }
 
     if let Some((file, line)) = declaration(run, pattern)? {

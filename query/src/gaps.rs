@@ -1,5 +1,7 @@
 //! What a recording lacks, and the command that would record it.
 
+use std::collections::BTreeSet;
+
 use backstory_store::DroppedCalls;
 use backstory_store::model::{DropReason, Dropped, FrameId, FunctionId, Step, ThreadId};
 use schemars::JsonSchema;
@@ -10,8 +12,11 @@ use crate::link::shell_line;
 use crate::names::short;
 use crate::questions::gaps::GAPS;
 use crate::run::Run;
-use crate::text::{Text, clip, counted};
+use crate::text::{Text, clip, counted, listed};
 use crate::{Error, Request, Result};
+
+/// How much of a gap the names of its tests may take.
+const NAMED_TESTS_BYTES: usize = 80;
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub(crate) struct Gap {
@@ -39,27 +44,51 @@ pub(crate) enum GapKind {
 }
 
 impl Gap {
-    /// `what` is the subject of "were not kept".
-    pub fn of_stretch(run: &Run, dropped: &Dropped, what: &str) -> Result<Self> {
-        let test = run.recording.threads()?[dropped.thread.0 as usize].test.map(|test| run.test_name(test));
-        let (kind, why, hint) = match dropped.reason {
+    /// One gap for stretches that were dropped for one `reason`. `what` is the subject of "were not kept".
+    fn of_stretches(run: &Run, reason: DropReason, all: &[&Dropped], what: &str) -> Result<Self> {
+        let threads = run.recording.threads()?;
+        let owners: BTreeSet<_> = all.iter().map(|dropped| threads[dropped.thread.0 as usize].test).collect();
+        let tests: Vec<_> = owners.iter().flatten().copied().collect();
+        let outside = if owners.contains(&None) { " and outside tests" } else { "" };
+        let place = match tests[..] {
+            [] => String::new(),
+            [only] => format!(" in test {}{outside}", run.test_label(only)),
+            _ => {
+                let names = listed(tests.iter().map(|&test| run.test_name(test)), NAMED_TESTS_BYTES);
+                format!(" in {} ({names}){outside}", counted(tests.len(), "test"))
+            }
+        };
+        let (kind, why, hint) = match reason {
             DropReason::NotKept => {
-                let hint = record_again(run, &["--keep"], &["--keep", test.unwrap_or("all")]);
+                let only = tests.first().filter(|_| owners.len() == 1).map(|&test| run.test_name(test));
+                let hint = record_again(run, &["--keep"], &["--keep", only.unwrap_or("all")]);
                 (GapKind::NotKept, "--keep left them out", hint)
             }
             DropReason::SizeLimit => {
                 // Step numbers are never denser than steps, so this many is enough.
-                let enough =
-                    (dropped.to.0 + run.recording.manifest().counts.steps).next_multiple_of(1_000_000);
+                let last = all.iter().map(|dropped| dropped.to.0).max().unwrap_or(0);
+                let enough = (last + run.recording.manifest().counts.steps).next_multiple_of(1_000_000);
                 let hint = record_again(run, &["--max-steps"], &["--max-steps", &enough.to_string()]);
                 (GapKind::SizeLimit, "they are past --max-steps, or `run_size` in backstory.toml", hint)
             }
         };
-        let test = test.map(|test| format!(" in test {test}")).unwrap_or_default();
-        Ok(Self { kind, detail: format!("{what}{test} were not kept: {why}."), hint })
+        Ok(Self { kind, detail: format!("{what}{place} were not kept: {why}."), hint })
     }
 
-    pub fn of_steps(run: &Run, dropped: &Dropped) -> Result<Self> {
+    fn of_stretch(run: &Run, dropped: &Dropped, what: &str) -> Result<Self> {
+        Self::of_stretches(run, dropped.reason, &[dropped], what)
+    }
+
+    /// Each stretch that a size limit dropped, and as one gap all that `--keep` did.
+    pub fn of_dropped(run: &Run) -> Result<Vec<Self>> {
+        let (unwanted, too_long): (Vec<_>, Vec<_>) =
+            stretches(run)?.partition(|dropped| dropped.reason == DropReason::NotKept);
+        let merged = (!unwanted.is_empty())
+            .then(|| Self::of_stretches(run, DropReason::NotKept, &unwanted, "Histories"));
+        merged.into_iter().chain(too_long.into_iter().map(|dropped| Self::of_steps(run, dropped))).collect()
+    }
+
+    fn of_steps(run: &Run, dropped: &Dropped) -> Result<Self> {
         Self::of_stretch(run, dropped, &format!("Steps {} to {}", dropped.from.0, dropped.to.0))
     }
 
@@ -70,18 +99,20 @@ impl Gap {
         Self::of_stretch(run, &run.recording.dropped()?[calls.stretch], &what)
     }
 
-    /// For each stretch that holds calls of `functions`, in the request's test.
+    /// One for each reason why calls of `functions` were dropped, in the request's test.
     pub fn of_functions(run: &Run, functions: &[FunctionId]) -> Result<Vec<Self>> {
-        let mut gaps = Vec::new();
-        for dropped in stretches(run)? {
+        let calls_in = |dropped: &Dropped| -> u64 {
             let calls = dropped.calls.iter().filter(|(function, _)| functions.contains(function));
-            let count: u64 = calls.map(|(_, count)| count).sum();
+            calls.map(|(_, count)| count).sum()
+        };
+        let mut gaps = Vec::new();
+        for reason in [DropReason::SizeLimit, DropReason::NotKept] {
+            let holding: Vec<_> =
+                stretches(run)?.filter(|it| it.reason == reason && calls_in(it) > 0).collect();
+            let count: u64 = holding.iter().map(|dropped| calls_in(dropped)).sum();
             if count > 0 {
-                gaps.push(Self::of_stretch(
-                    run,
-                    dropped,
-                    &format!("The histories of {}", counted(count, "call")),
-                )?);
+                let what = format!("The histories of {}", counted(count, "call"));
+                gaps.push(Self::of_stretches(run, reason, &holding, &what)?);
             }
         }
         Ok(gaps)
@@ -159,7 +190,7 @@ impl Gap {
 }
 
 /// The dropped stretches of the request's test, or of all.
-pub(crate) fn stretches<'a>(run: &Run<'a>) -> Result<impl Iterator<Item = &'a Dropped> + use<'a>> {
+fn stretches<'a>(run: &Run<'a>) -> Result<impl Iterator<Item = &'a Dropped> + use<'a>> {
     let (threads, test) = (run.recording.threads()?, run.test);
     let all = run.recording.dropped()?.iter();
     Ok(all.filter(move |dropped| test.is_none() || threads[dropped.thread.0 as usize].test == test))

@@ -1,7 +1,7 @@
 //! What is told of a call apart from its steps: its arguments and its outcome.
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Frame, Language, OutcomeKind, Role};
+use backstory_store::model::{Action, Frame, Language, OutcomeKind, Role};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -24,6 +24,9 @@ pub(crate) struct Outcome {
     /// For an unfinished frame, how its process ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     process: Option<String>,
+    /// It is unfinished because it gave up control and was dropped, or never polled again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    never_resumed: bool,
     #[serde(skip)]
     language: Language,
 }
@@ -40,7 +43,8 @@ impl Outcome {
     pub fn of(run: &Run, frame: &Frame, room: Room) -> Result<Self> {
         let language = run.function(frame.function).language;
         let recorded = frame.value.map(|id| run.recording.value(id)).transpose()?.map(Datum::from);
-        let mut outcome = Self { kind: Ending::Return, value: None, process: None, language };
+        let mut outcome =
+            Self { kind: Ending::Return, value: None, process: None, never_resumed: false, language };
         match frame.outcome {
             OutcomeKind::Return => {
                 let declared = result_type(run, frame)?;
@@ -54,6 +58,9 @@ impl Outcome {
                 outcome.kind = Ending::Raise;
                 outcome.value =
                     Some(Shown::new(recorded.unwrap_or(Datum::missing(NOT_RECORDED)), None, room));
+            }
+            OutcomeKind::Unfinished if ends_suspended(run, frame)? => {
+                (outcome.kind, outcome.never_resumed) = (Ending::Unfinished, true);
             }
             OutcomeKind::Unfinished => {
                 let process = run.recording.threads()?[frame.thread.0 as usize].process;
@@ -86,6 +93,7 @@ impl Outcome {
             (Ending::Return, Some(value)) if !value.is_unit() => format!(" → {value}"),
             (Ending::Return, _) => String::new(),
             (Ending::Raise, Some(value)) => format!(" {} {value}", self.raised()),
+            _ if self.never_resumed => " never resumed".to_owned(),
             _ => " unfinished".to_owned(),
         }
     }
@@ -96,10 +104,20 @@ impl Outcome {
             (Ending::Return, Some(value), _) if !value.is_unit() => format!("returned {value}"),
             (Ending::Return, ..) => "returned".to_owned(),
             (Ending::Raise, Some(value), _) => format!("{} {value}", self.raised()),
+            _ if self.never_resumed => "unfinished; it was never resumed".to_owned(),
             (.., Some(ending)) => format!("unfinished; its process ended with {ending}"),
             _ => "unfinished".to_owned(),
         }
     }
+}
+
+fn ends_suspended(run: &Run, frame: &Frame) -> Result<bool> {
+    for segment in run.recording.segments(frame.id)?.iter().rev() {
+        if let Some(last) = run.recording.read_steps(segment)?.last() {
+            return Ok(last.action == Action::Suspend);
+        }
+    }
+    Ok(false)
 }
 
 fn result_type<'a>(run: &Run<'a>, frame: &Frame) -> Result<Option<&'a str>> {

@@ -21,6 +21,7 @@ mod questions;
 mod request;
 mod run;
 mod text;
+mod unbound;
 mod value;
 mod watch;
 

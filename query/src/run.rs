@@ -79,6 +79,19 @@ impl<'a> Run<'a> {
         &self.tests[id.0 as usize].name
     }
 
+    /// A test's name for a sentence, with what tells it from others of that name.
+    pub fn test_label(&self, id: TestId) -> String {
+        let Test { name, suite, .. } = &self.tests[id.0 as usize];
+        let namesakes = || self.tests.iter().filter(|other| other.name == *name);
+        match namesakes().count() {
+            1 => name.clone(),
+            _ if namesakes().filter(|other| other.suite == *suite).count() == 1 => {
+                format!("{name} ({suite})")
+            }
+            _ => format!("{name} ({})", self.test_id(id)),
+        }
+    }
+
     pub fn point(&self, id: PointId) -> Result<&'a Point> {
         Ok(&self.recording.points()?[id.0 as usize])
     }

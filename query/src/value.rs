@@ -17,19 +17,27 @@ pub(crate) enum Datum {
     Recorded(Value),
     Length(u64),
     Unit,
-    Missing(String),
+    Missing {
+        reason: String,
+        /// The type that it would have; empty if that is unknown too.
+        type_name: String,
+    },
 }
 
 impl Datum {
     pub fn missing(reason: impl Into<String>) -> Self {
-        Self::Missing(reason.into())
+        Self::missing_of("", reason)
+    }
+
+    pub fn missing_of(type_name: &str, reason: impl Into<String>) -> Self {
+        Self::Missing { reason: reason.into(), type_name: type_name.to_owned() }
     }
 }
 
 impl From<Value> for Datum {
     fn from(value: Value) -> Self {
         match value.content().shape().kind {
-            ShapeKind::Omitted => Self::missing(PAST_LIMITS),
+            ShapeKind::Omitted => Self::missing_of(&value.shape().type_name, PAST_LIMITS),
             _ => Self::Recorded(value),
         }
     }
@@ -124,7 +132,7 @@ impl Shown {
             Datum::Recorded(value) => &value.shape().type_name,
             Datum::Length(_) => "usize",
             Datum::Unit => "()",
-            Datum::Missing(_) => "",
+            Datum::Missing { type_name, .. } => type_name,
         });
         let type_name = type_name.to_owned();
         let mut shown = Self {
@@ -172,7 +180,7 @@ impl Shown {
             }
             Datum::Length(length) => self.text = Some(length.to_string()),
             Datum::Unit => self.text = Some("()".to_owned()),
-            Datum::Missing(reason) => self.missing = Some(reason.clone()),
+            Datum::Missing { reason, .. } => self.missing = Some(reason.clone()),
         }
     }
 
@@ -182,6 +190,10 @@ impl Shown {
 
     pub fn is_same(&self, other: &Self) -> bool {
         self.datum == other.datum
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.missing.is_some()
     }
 
     pub fn is_unit(&self) -> bool {
@@ -196,7 +208,7 @@ impl Shown {
     /// Whether the recorder left out all or part of it.
     pub fn is_limited(&self) -> bool {
         match &self.datum {
-            Datum::Missing(reason) => reason == PAST_LIMITS,
+            Datum::Missing { reason, .. } => reason == PAST_LIMITS,
             Datum::Recorded(value) => value.is_cut(),
             _ => false,
         }

@@ -11,7 +11,7 @@ use crate::history::{State, Walk};
 use crate::run::Run;
 use crate::text::listed;
 use crate::value::{Datum, NOT_RECORDED, Shown, is_moved};
-use crate::{Error, Result, names};
+use crate::{Error, Result, names, unbound};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Moment {
@@ -72,6 +72,9 @@ impl<'a> Watch<'a> {
         let expr = expr.with_dotted_names(&|name| names.iter().any(|known| known.name == name));
         let root = expr.root().unwrap_or_default();
         if !names.iter().any(|known| known.name == root) {
+            if let Some(error) = unbound::explain(run, stored, root)? {
+                return Err(error);
+            }
             let function = &run.function(stored.frame.function).name;
             let near = names::nearest(root, names.iter().map(|known| (known.name, known.name)));
             let near = near.first().map(|near| format!("Did you mean `{near}`? ")).unwrap_or_default();
@@ -99,9 +102,19 @@ impl<'a> Watch<'a> {
     }
 
     fn show(&self, datum: Datum, held: &[Held], room: Room) -> Result<Shown> {
-        let whole = held[0].filter(|_| matches!(self.expr, Expr::Variable(_)));
-        let variable = whole.map(|(variable, _)| self.run.variable(variable)).transpose()?;
-        Ok(Shown::new(datum, variable.and_then(|variable| variable.type_name.as_deref()), room))
+        let declared = |variable| Ok::<_, Error>(self.run.variable(variable)?.type_name.as_deref());
+        let type_name = match (&self.expr, held[0]) {
+            (Expr::Variable(_), Some((variable, _))) => declared(variable)?,
+            // No binding has a value, so the type is known only if they agree on it.
+            (Expr::Variable(_), None) => {
+                let types =
+                    self.names[0].variables.iter().map(|&it| declared(it)).collect::<Result<Vec<_>>>()?;
+                types[0].filter(|_| types.iter().all(|other| *other == types[0]))
+            }
+            (Expr::Length(_), _) => Some("usize"),
+            _ => None,
+        };
+        Ok(Shown::new(datum, type_name, room))
     }
 }
 
@@ -160,10 +173,10 @@ impl Series<'_> {
                 Some(datum)
             }
             Err(Failure::Unassigned) => None,
-            Err(Failure::Missing(reason)) => Some(Datum::Missing(reason)),
+            Err(Failure::Missing(reason)) => Some(Datum::missing(reason)),
             Err(Failure::Unsuited(why)) => {
                 self.unsuited.get_or_insert_with(|| why.clone());
-                Some(Datum::Missing(why))
+                Some(Datum::missing(why))
             }
         })
     }
@@ -294,7 +307,7 @@ pub(crate) fn value_at(
     let mut gaps = Vec::new();
     let datum = match watch.evaluate(&held)? {
         Ok(datum) => datum,
-        Err(Failure::Missing(reason)) => Datum::Missing(reason),
+        Err(Failure::Missing(reason)) => Datum::missing(reason),
         Err(Failure::Unsuited(why)) => return Err(unsuited(&why)),
         Err(Failure::Unassigned) if snapshot.gap.is_some() || is_argument && held[0].is_none() => {
             gaps = snapshot.gaps(stored)?;

@@ -24,7 +24,7 @@ type Evaluated<T> = Result<T, Failure>;
 pub(crate) fn evaluate(expr: &Expr, variable: &impl Fn(&str) -> Option<Option<Value>>) -> Evaluated<Datum> {
     let operand = |inner: &Expr| match evaluate(inner, variable)? {
         Datum::Recorded(value) => Ok(value),
-        Datum::Missing(reason) => Err(Failure::Missing(reason)),
+        Datum::Missing { reason, .. } => Err(Failure::Missing(reason)),
         _ => Err(Failure::Unsuited(format!("`{inner}` is a plain number"))),
     };
     match expr {
@@ -43,7 +43,7 @@ pub(crate) fn evaluate(expr: &Expr, variable: &impl Fn(&str) -> Option<Option<Va
                 _ => match evaluate(key, variable)? {
                     Datum::Length(length) => Key::Literal(Literal::Integer(length.into())),
                     Datum::Recorded(value) => Key::Value(known(&value)?.clone()),
-                    Datum::Missing(reason) => return Err(Failure::Missing(reason)),
+                    Datum::Missing { reason, .. } => return Err(Failure::Missing(reason)),
                     Datum::Unit => Key::Literal(Literal::Printed("()".to_owned())),
                 },
             };
@@ -155,15 +155,28 @@ fn without_blanks(printed: &str) -> String {
     if printed.contains(['"', '\'']) { printed.to_owned() } else { printed.replace(' ', "") }
 }
 
+/// The type of a container's items, where its language gives them all one and it has an item to show it.
+fn item_type(container: &Value) -> &str {
+    let shape = container.shape();
+    let sample = match (shape.language, shape.kind) {
+        (Language::Python | Language::Java, _) => None,
+        (_, ShapeKind::List) => container.children().first(),
+        (_, ShapeKind::Map) => container.children().get(1),
+        _ => None,
+    };
+    sample.map_or("", |item| &item.shape().type_name)
+}
+
 fn index(value: &Value, key: &Key) -> Evaluated<Datum> {
     let shape = value.shape();
+    let missing = |reason: &str| Datum::missing_of(item_type(value), reason);
     if shape.kind == ShapeKind::Map {
         return Ok(match entries(value).find(|(candidate, _)| key.matches(candidate)) {
             Some((_, found)) => found.clone().into(),
             None if value.cut_from().is_some() || entries(value).any(|(key, _)| key.is_cut()) => {
-                Datum::missing(PAST_LIMITS)
+                missing(PAST_LIMITS)
             }
-            None => Datum::missing("no such key"),
+            None => missing("no such key"),
         });
     }
     if shape.kind != ShapeKind::List && (shape.kind != ShapeKind::Tuple || payload(value).is_some()) {
@@ -178,8 +191,8 @@ fn index(value: &Value, key: &Key) -> Evaluated<Datum> {
     Ok(match (item, from_start.zip(length)) {
         (Some(item), _) => item.clone().into(),
         (None, Some((at, length))) if !(0..length.into()).contains(&at) => {
-            Datum::missing(format!("out of range: {}", counted(length, "item")))
+            missing(&format!("out of range: {}", counted(length, "item")))
         }
-        (None, _) => Datum::missing(PAST_LIMITS),
+        (None, _) => missing(PAST_LIMITS),
     })
 }

@@ -1,10 +1,11 @@
 //! Loads the values, calls and output of the steps that a page shows.
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Action, Output, Role, Step};
+use backstory_store::model::{Action, Output, Point, PointKind, Role, Step, VariableId};
 
+use super::output::Printed;
 use super::reader::{Raw, RawCall, RawChange, RawStep};
-use super::step::{Callee, Changed, Event, Folded, FoldedCalls, Item, Printed, Visit, longest_source};
+use super::step::{Callee, Changed, Event, Folded, FoldedCalls, Item, Visit, longest_source};
 use super::walk::entry_changes;
 use crate::budget::{Gauge, Room};
 use crate::diff::differences;
@@ -12,6 +13,7 @@ use crate::gaps::Gap;
 use crate::head::Outcome;
 use crate::link::Link;
 use crate::names::is_receiver;
+use crate::question::{DEFAULT_BUDGET, MAX_BUDGET};
 use crate::questions::frame::FRAME;
 use crate::run::Run;
 use crate::value::Shown;
@@ -43,7 +45,7 @@ impl<'a> Loader<'a> {
                 Ok(is_shown.then(|| Item::Step(Box::new(visit))))
             }
             Raw::Fold(fold, net) => {
-                let mut leaves = self.changes(net)?;
+                let mut leaves = self.changes(net, false)?;
                 let leaves_more = leaves.len() > MOST_FOLD_CHANGES;
                 leaves.truncate(MOST_FOLD_CHANGES);
                 gauge.add(40);
@@ -109,7 +111,7 @@ impl<'a> Loader<'a> {
             visit.calls.push(callee);
         }
         if visit.unread.is_none() && !raw.unended {
-            let (output, changes) = (self.output(raw)?, self.changes(&raw.changes)?);
+            let (output, changes) = (self.output(raw)?, self.changes(&raw.changes, is_loop(point, source))?);
             visit.changes = changes.into_iter().skip(raw.skip.saturating_sub(output.len())).collect();
             visit.output = output.into_iter().skip(raw.skip).collect();
             visit.changes.iter().for_each(|change| gauge.add(change.path.len() + change.value.bytes()));
@@ -178,23 +180,29 @@ impl<'a> Loader<'a> {
         link.with("fold", false).with("from", from.0).with("to", to.0)
     }
 
-    fn changes(&self, raws: &[RawChange]) -> Result<Vec<Changed>> {
+    /// Of several values of one path only the last is given, unless `each_value` is set.
+    fn changes(&self, raws: &[RawChange], each_value: bool) -> Result<Vec<Changed>> {
         let recording = self.run.recording;
-        let mut changes = Vec::new();
+        let mut changes: Vec<(VariableId, Changed)> = Vec::new();
         for raw in raws {
             let variable = self.run.variable(raw.variable)?;
             let before = raw.before.map(|id| recording.value(id)).transpose()?;
             for difference in differences(before.as_ref(), &recording.value(raw.after)?) {
                 let declared_type = variable.type_name.as_deref().filter(|_| difference.is_whole());
-                changes.push(Changed {
+                let change = Changed {
                     path: difference.path(&variable.name),
                     maybe_other_thread: difference.shared && self.has_other_threads()?,
                     note: difference.note,
                     value: Shown::new(difference.datum, declared_type, self.room),
-                });
+                };
+                // A value that is gone by the line's end does not hide what it was.
+                if !each_value && !change.value.is_missing() {
+                    changes.retain(|(of, earlier)| *of != raw.variable || !replaces(&change, earlier));
+                }
+                changes.push((raw.variable, change));
             }
         }
-        Ok(changes)
+        Ok(changes.into_iter().map(|(_, change)| change).collect())
     }
 
     fn has_other_threads(&self) -> Result<bool> {
@@ -211,20 +219,38 @@ impl<'a> Loader<'a> {
             Some(until) => output.step < until,
             None => output.step <= frame.end || is_own(output) || output.thread != frame.thread,
         };
-        let mut printed: Vec<Printed> = Vec::new();
+        let mut streams: Vec<(&str, String)> = Vec::new();
         let later = &all[all.partition_point(|output| output.step < raw.step)..];
         for output in later.iter().take_while(is_during).filter(|output| is_own(output)) {
-            match printed.iter_mut().find(|earlier| earlier.stream == output.stream) {
-                Some(earlier) => earlier.text.push_str(&output.text),
-                None => printed.push(Printed {
-                    stream: output.stream.clone(),
-                    text: output.text.clone(),
-                    cut: false,
-                }),
+            match streams.iter_mut().find(|(stream, _)| *stream == output.stream) {
+                Some((_, text)) => text.push_str(&output.text),
+                None => streams.push((&output.stream, output.text.clone())),
             }
         }
-        Ok(printed)
+        let printed = streams.into_iter().enumerate().map(|(rank, (stream, text))| {
+            let last = raw.until.map_or(frame.end, |until| Step(until.0 - 1));
+            // Escapes take room too. A text of some size gets its room on top of the usual budget.
+            let tokens = text.escape_debug().count().max(text.len()) as u64 / 2;
+            let budget = (tokens > DEFAULT_BUDGET / 2).then(|| (DEFAULT_BUDGET + tokens).min(MAX_BUDGET));
+            let whole = self.opening(raw.step, last).with("skip", rank).with_some("budget", budget);
+            Printed::new(stream, text, whole, self.run.request.folds())
+        });
+        Ok(printed.collect())
     }
+}
+
+/// Whether a line may go round by itself, so that each value it gives is one pass's.
+fn is_loop(point: &Point, source: Option<&str>) -> bool {
+    let mut words = source.unwrap_or("").split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    point.kind == PointKind::Loop || words.any(|word| matches!(word, "for" | "while" | "loop"))
+}
+
+/// Whether `later` leaves nothing to be learnt from `earlier`. A note tells what the value does not.
+fn replaces(later: &Changed, earlier: &Changed) -> bool {
+    let within = earlier.path.strip_prefix(&later.path);
+    within.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        && later.note.is_none()
+        && earlier.note.is_none()
 }
 
 fn indent(source: Option<&str>) -> usize {

@@ -3,6 +3,7 @@
 mod around;
 mod fold;
 mod load;
+mod output;
 mod reader;
 mod state;
 mod step;

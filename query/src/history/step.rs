@@ -4,6 +4,7 @@ use backstory_store::model::{FrameId, Step};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::output::Printed;
 use crate::budget::Room;
 use crate::gaps::Gap;
 use crate::head::Outcome;
@@ -118,14 +119,6 @@ pub(crate) struct Folded {
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub(crate) struct Printed {
-    pub stream: String,
-    pub text: String,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub cut: bool,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Changed {
     pub path: String,
     pub value: Shown,
@@ -215,11 +208,7 @@ impl Visit {
             call.outcome.iter_mut().for_each(|outcome| outcome.fit(room.at_most(call.result_bytes)));
         }
         self.changes.iter_mut().for_each(|change| change.value.fit(room));
-        for printed in &mut self.output {
-            if printed.text.len() > room.bytes * 2 {
-                (printed.text, printed.cut) = (clip(&printed.text, room.bytes * 2).into_owned(), true);
-            }
-        }
+        self.output.iter_mut().for_each(|printed| printed.fit(room));
     }
 }
 

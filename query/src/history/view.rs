@@ -28,6 +28,8 @@ pub(crate) struct FrameView {
     pub file: String,
     pub line: u32,
     pub test: Option<String>,
+    #[serde(skip)]
+    pub(super) test_label: Option<String>,
     pub thread: String,
     /// The nearest recorded frame.
     pub caller: Option<Caller>,
@@ -76,6 +78,7 @@ impl Head {
             file: run.path(function.file).to_owned(),
             line: function.line,
             test: stored.test.map(|test| run.test_name(test).to_owned()),
+            test_label: stored.test.map(|test| run.test_label(test)),
             thread: run.recording.threads()?[frame.thread.0 as usize].name.clone(),
             caller,
             inputs: Inputs::of(run, stored, room)?,

@@ -67,7 +67,7 @@ impl FrameView {
     /// `call 3 in test cart::discount, from checkout line 88 [k7q2m-40]`
     fn origin(&self) -> String {
         let mut origin = format!("call {}", self.call);
-        if let Some(test) = &self.test {
+        if let Some(test) = &self.test_label {
             origin += &format!(" in test {test}");
         }
         if self.test.as_ref() != Some(&self.thread) && !matches!(self.thread.as_str(), "" | "main") {
@@ -159,10 +159,11 @@ impl Layout {
                 ));
             }
         }
-        notes.extend(visit.output.iter().map(|printed| {
+        for printed in &visit.output {
             let verb = if printed.stream == "stderr" { "printed to stderr" } else { "printed" };
-            format!("{verb} {:?}", printed.text)
-        }));
+            notes.push(format!("{verb} {:?}", printed.text));
+            notes.extend(printed.open.iter().map(|open| format!("the whole output: {}", text.link(open))));
+        }
         notes.extend(visit.changes.iter().map(change));
         if notes.is_empty() {
             return text.line(left);

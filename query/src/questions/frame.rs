@@ -7,7 +7,7 @@ use backstory_store::model::{FrameId, Step};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::tests::TESTS;
+use super::tree::TREE;
 use crate::budget::{Answer, Gauge, Room, fit};
 use crate::gaps::{Gap, Gaps, NotKept};
 use crate::history::{Around, FrameView, History, Selection, calling_step};
@@ -86,15 +86,9 @@ fn frame(run: &Run) -> Result<String> {
 }
 
 fn caller(run: &Run) -> Result<String> {
-    let callee = lookup::frame(run)?.frame;
-    let Some(id) = callee.caller else {
-        let name = &run.function(callee.function).name;
-        let detail = format!(
-            "{name} [{}] has no recorded caller: it is the first frame of its thread.",
-            run.frame_id(callee.id)
-        );
-        return Err(Error::new(ErrorKind::NoSuchFrame, detail, "See the tests:").offering(run.ask(&TESTS)));
-    };
+    let stored = lookup::frame(run)?;
+    let callee = stored.frame;
+    let Some(id) = callee.caller else { return Err(no_caller(run, &stored)) };
     let Some(caller) = run.recording.frame(id)? else {
         return Err(Error::dropped(Gap::of_frame(run, id, callee.thread)?));
     };
@@ -106,6 +100,24 @@ fn caller(run: &Run) -> Result<String> {
     fit(run.request, around.units(), Room::usual(run.request), |units, room| {
         OneFrame::new(run, around.view(units, room))
     })
+}
+
+fn no_caller(run: &Run, stored: &StoredFrame) -> Error {
+    let (id, name) = (run.frame_id(stored.frame.id), &run.function(stored.frame.function).name);
+    let detail = format!(
+        "{name} [{id}] has no recorded caller: only unrecorded code, such as a test runner or the start of a thread, \
+         is above it."
+    );
+    let of_test = stored.test.and_then(|test| Some((test, run.tests[test.0 as usize].frame?)));
+    match of_test.filter(|&(_, frame)| frame != stored.frame.id) {
+        Some((test, frame)) => {
+            let hint = format!("It belongs to test {}. See what that did:", run.test_label(test));
+            Error::new(ErrorKind::NoCaller, detail, hint)
+                .offering(Link::to(&FRAME).with("id", run.frame_id(frame)))
+        }
+        None => Error::new(ErrorKind::NoCaller, detail, "See what it called:")
+            .offering(Link::to(&TREE).with("id", id)),
+    }
 }
 
 fn page(run: &Run, stored: &StoredFrame, pinned: Option<Step>, again: Link) -> Result<String> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::budget::{Answer, Room, fit};
-use crate::gaps::{Gap, stretches};
+use crate::gaps::Gap;
 use crate::page::{self, Rest};
 use crate::question::{Answerer, OFFSET, Question};
 use crate::run::Run;
@@ -32,9 +32,7 @@ struct AllGaps {
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
     let mut all = Gap::of_run(run);
-    for dropped in stretches(run)? {
-        all.push(Gap::of_steps(run, dropped)?);
-    }
+    all.extend(Gap::of_dropped(run)?);
     let gaps = page::gather(request, &all, |gap| Ok((gap, 20)))?;
     fit(request, gaps.len(), Room::usual(request).times(8), |count, room| AllGaps {
         run: run.id().to_owned(),

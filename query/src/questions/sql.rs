@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value as Cell;
 
 use crate::budget::{Answer, Gauge, Room, fit};
-use crate::gaps::{Gap, Gaps, stretches};
+use crate::gaps::{Gap, Gaps};
 use crate::page::Rest;
 use crate::question::{Answerer, Kind, OFFSET, Param, Question};
 use crate::run::Run;
@@ -66,7 +66,7 @@ fn answer(run: &Run) -> Result<String> {
         let detail = "The rows up to this offset are too large to pass over.";
         return Err(Error::bad_request(detail, "Put LIMIT and OFFSET in the query, or select less."));
     }
-    let dropped = stretches(run)?.map(|dropped| Gap::of_steps(run, dropped)).collect::<Result<Vec<_>>>()?;
+    let dropped = Gap::of_dropped(run)?;
     let gaps = Gaps::new(run, dropped);
 
     fit(request, rows.len(), Room::usual(request).times(CELL_SHARE), |count, room| {

@@ -166,3 +166,15 @@ fn the_structure_comes_on_request() {
     let age = &ages["value"]["entries"][0]["value"];
     assert_eq!((&age["label"], &age["items"][0]["text"]), (&"Some".into(), &"3".into()));
 }
+
+#[test]
+fn a_line_gives_a_paths_last_value_unless_it_loops() {
+    let mut tape =
+        Tape::new("fn f() {\nlet mut v = vec![]; v.push(9);\nwhile n < 2 { n += 1 }\neat(fill(v));");
+    tape.call("f", 1, &[("n", int(0))]).line(2).bind("v", ints([])).set("v", ints([9]));
+    tape.line(3).set("n", int(1)).set("n", int(2)).line(4).set("v", ints([9, 8])).set("v", moved()).done();
+    let run = tape.seal();
+    let steps: Vec<_> = items(&run.json("/frames/f@1")["steps"]).iter().map(changes_of).collect();
+    assert_eq!(steps, ["v = [9]", "n = 1; n = 2", "v = [9, 8]"]);
+    assert_eq!(spelled(&run.json("/frames/f@1/eval?expr=v")["values"][0]["value"]), "[]");
+}

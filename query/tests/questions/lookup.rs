@@ -1,6 +1,6 @@
 //! Finding tests, functions and frames, also where histories were dropped.
 
-use backstory_store::model::{DropReason, Role};
+use backstory_store::model::{Action, DropReason, OutcomeKind, ProcessId, Role};
 use serde_json::json;
 
 use crate::shop;
@@ -141,4 +141,46 @@ fn counts_stay_exact_across_dropped_histories() {
         assert!(run.json(url)["gaps"][0]["hint"].as_str().unwrap().contains("--max-steps"), "{url}");
     }
     assert_eq!(run.json("/frames/net@-1")["gaps"][0]["hint"], "backstory record --keep green -- cargo test");
+}
+
+#[test]
+fn the_tests_that_were_not_kept_make_one_gap() {
+    let mut tape = Tape::new("");
+    shop::net(tape.test("red", Some("no")), 1);
+    let net = tape.function("shop::net", 1);
+    for number in 0..300 {
+        tape.test(&format!("green_{number}"), None).drop_calls(DropReason::NotKept, net, 2);
+    }
+    let run = tape.seal();
+    for (url, words) in [("/frames?fn=net", "600 calls in 300 tests (green_0, "), ("/gaps", "in 300 tests")] {
+        let reply = run.json(url);
+        let [gap] = items(&reply["gaps"]) else { panic!("{reply}") };
+        assert!(gap["detail"].as_str().unwrap().contains(words), "{gap}");
+        assert_eq!(gap["hint"], "backstory record --keep all -- cargo test");
+    }
+    assert_eq!(
+        run.json("/gaps?test=green_7")["gaps"][0]["hint"],
+        "backstory record --keep green_7 -- cargo test"
+    );
+}
+
+#[test]
+fn a_frame_that_ends_suspended_was_never_resumed() {
+    let mut tape = Tape::new("");
+    tape.call("dropped", 1, &[]).line(2).step(Action::Suspend).end(OutcomeKind::Unfinished, None);
+    tape.call("killed", 5, &[]).line(6).step(Action::Suspend).step(Action::Resume);
+    tape.end(OutcomeKind::Unfinished, None).writer.process_mut(ProcessId(0)).ending = Some("exit 101".into());
+    let run = tape.seal();
+    assert_eq!(
+        run.json("/frames/dropped@1")["outcome"],
+        json!({"kind": "unfinished", "never_resumed": true})
+    );
+    assert!(run.text("/frames/dropped@1").contains("unfinished; it was never resumed"));
+    assert_eq!(run.json("/frames/killed@1")["outcome"], json!({"kind": "unfinished", "process": "exit 101"}));
+}
+
+#[test]
+fn a_killed_recorder_makes_one_gap() {
+    let reply = shop::tape().abandon().json("/gaps");
+    assert_eq!((&reply["total"], &reply["gaps"][0]["kind"]), (&1.into(), &"incomplete".into()));
 }

@@ -2,7 +2,9 @@
 
 mod changes;
 mod eval;
+mod hints;
 mod lookup;
+mod output;
 mod properties;
 mod shop;
 mod tape;

@@ -104,6 +104,8 @@ pub struct Tape {
     pub writer: RunWriter,
     /// Small, so that every test crosses the ends of segments.
     pub segment_steps: usize,
+    /// The type of the variables that are bound from now on.
+    pub declared_type: Option<&'static str>,
     file: FileId,
     pub thread: ThreadId,
     test: Option<TestId>,
@@ -130,6 +132,7 @@ impl Tape {
             folder,
             writer,
             segment_steps: 7,
+            declared_type: None,
             file,
             thread,
             test: None,
@@ -162,7 +165,8 @@ impl Tape {
     }
 
     fn variable(&mut self, function: FunctionId, name: &str, role: Role, line: u32) -> VariableId {
-        let variable = Variable { function, name: name.into(), type_name: None, role, line };
+        let type_name = self.declared_type.map(Into::into);
+        let variable = Variable { function, name: name.into(), type_name, role, line };
         *self.variables.entry(variable.clone()).or_insert_with(|| self.writer.variable(variable))
     }
 
@@ -340,6 +344,14 @@ impl Tape {
 
     pub fn seal(self) -> Asker {
         self.seal_with(Ending { exit: Some(0), complete: true })
+    }
+
+    /// Ends as a recorder that is killed does.
+    pub fn abandon(mut self) -> Asker {
+        self.writer.checkpoint();
+        let run = self.writer.id().to_owned();
+        drop(self.writer);
+        Asker { store: Store::open(self.folder.path()).unwrap(), _folder: self.folder, run }
     }
 
     pub fn seal_with(self, ending: Ending) -> Asker {
