@@ -118,7 +118,8 @@ pub(crate) const FN: Param =
     Param::text("fn", "The end of a function's path: total, Cart::total").positional();
 pub(crate) const FILE: Param = Param::text("file", "Only functions in a file whose path ends so");
 pub(crate) const OFFSET: Param = Param::number("offset", 0, "How many to pass over");
-pub(crate) const FOLD: Param = Param::new("fold", Kind::Bool, "false lists every pass of a loop");
+pub(crate) const FOLD: Param =
+    Param::new("fold", Kind::Bool, "false lists every pass of a loop, every value of a line and all output");
 pub(crate) const VALUES: Param =
     Param::new("values", Kind::Choice(&["text", "tree"]), "tree adds each value's structure to the JSON");
 pub(crate) const FROM: Param = Param::number("from", 0, "Begin at this step");

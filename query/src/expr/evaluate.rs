@@ -155,7 +155,7 @@ fn without_blanks(printed: &str) -> String {
     if printed.contains(['"', '\'']) { printed.to_owned() } else { printed.replace(' ', "") }
 }
 
-/// The type of a container's items, where its language gives them all one and it has an item to show it.
+/// The type of a container's items, where its language gives them all one; else empty.
 fn item_type(container: &Value) -> &str {
     let shape = container.shape();
     let sample = match (shape.language, shape.kind) {
@@ -164,7 +164,15 @@ fn item_type(container: &Value) -> &str {
         (_, ShapeKind::Map) => container.children().get(1),
         _ => None,
     };
-    sample.map_or("", |item| &item.shape().type_name)
+    let named = || rust_item_type(&shape.type_name).filter(|_| shape.language == Language::Rust);
+    sample.map(|item| item.shape().type_name.as_str()).or_else(named).unwrap_or_default()
+}
+
+/// The `T` of `Vec<T>`, `VecDeque<T>`, `[T]` or `[T; 0]`, which is all there is to go by in an empty list.
+fn rust_item_type(list: &str) -> Option<&str> {
+    let list = list.trim_start_matches('&').trim_start_matches("mut ");
+    let within = |open, close| list.strip_prefix(open)?.strip_suffix(close);
+    within("Vec<", ">").or(within("VecDeque<", ">")).or(within("[", "; 0]")).or(within("[", "]"))
 }
 
 fn index(value: &Value, key: &Key) -> Evaluated<Datum> {

@@ -111,7 +111,8 @@ impl<'a> Loader<'a> {
             visit.calls.push(callee);
         }
         if visit.unread.is_none() && !raw.unended {
-            let (output, changes) = (self.output(raw)?, self.changes(&raw.changes, is_loop(point, source))?);
+            let each_value = !run.request.folds() || is_loop(point, source);
+            let (output, changes) = (self.output(raw)?, self.changes(&raw.changes, each_value)?);
             visit.changes = changes.into_iter().skip(raw.skip.saturating_sub(output.len())).collect();
             visit.output = output.into_iter().skip(raw.skip).collect();
             visit.changes.iter().for_each(|change| gauge.add(change.path.len() + change.value.bytes()));

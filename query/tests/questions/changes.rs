@@ -176,5 +176,6 @@ fn a_line_gives_a_paths_last_value_unless_it_loops() {
     let run = tape.seal();
     let steps: Vec<_> = items(&run.json("/frames/f@1")["steps"]).iter().map(changes_of).collect();
     assert_eq!(steps, ["v = [9]", "n = 1; n = 2", "v = [9, 8]"]);
+    assert_eq!(changes_of(&run.json("/frames/f@1?fold=false")["steps"][0]), "v = []; v = [9]");
     assert_eq!(spelled(&run.json("/frames/f@1/eval?expr=v")["values"][0]["value"]), "[]");
 }

@@ -116,13 +116,23 @@ fn a_captured_field_is_found_by_its_path() {
 #[test]
 fn a_missing_value_has_the_type_that_it_would_have() {
     let mut tape = Tape::new("");
-    let args = [("v", ints(0..2)), ("ages", map([(string("ann"), int(31))])), ("deep", tuple([omitted()]))];
+    let args = [
+        ("v", ints(0..2)),
+        ("empty", ints([])),
+        ("ages", map([(string("ann"), int(31))])),
+        ("deep", tuple([omitted()])),
+    ];
     tape.call("f", 1, &args).declared_type = Some("u8");
     tape.line(2).line(3).bind("late", int(1)).done();
     let run = tape.seal();
-    for (expr, wanted) in
-        [("v[5]", "u32"), ("ages['bo']", "u32"), ("deep.0", "T"), ("len(deep.0)", "usize"), ("late", "u8")]
-    {
+    for (expr, wanted) in [
+        ("v[5]", "u32"),
+        ("empty[0]", "u32"),
+        ("ages['bo']", "u32"),
+        ("deep.0", "T"),
+        ("len(deep.0)", "usize"),
+        ("late", "u8"),
+    ] {
         let value = &run.json(&format!("/frames/f@1/eval?step=2&expr={expr}"))["values"][0]["value"];
         assert!(value["missing"].is_string() && value["type"] == wanted, "{expr}: {value}");
     }
