@@ -192,7 +192,7 @@ impl Inventor {
         let fields = self.fields(counts, depth, Needs { copy: needs.copy || is_packed, ..needs });
         let body = fields.declared() + if fields.are_named { "" } else { ";" };
         let (name, all) = (self.declare(repr, "struct", &body, needs), fields.clone());
-        let whole = Type::new(&name.clone(), move |rng| format!("{name}{}", all.value(rng)));
+        let whole = Type::new(name.clone(), move |rng| format!("{name}{}", all.value(rng)));
         if is_packed { whole } else { fields.change_one(whole) }
     }
 
@@ -261,7 +261,7 @@ impl Inventor {
             }
         }
         let name = self.declare(repr, "enum", &format!(" {{ {}}}", list(declared.into_iter())), needs);
-        Type::new(&name.clone(), move |rng| {
+        Type::new(name.clone(), move |rng| {
             let index = rng.usize(..variants.len());
             format!("{name}::V{index}{}", variants[index].value(rng))
         })
