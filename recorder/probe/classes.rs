@@ -13,7 +13,8 @@ pub fn whole_object(base: u64) -> Option<(u64, u64)> {
 
 fn is_named(description: u64, names: &[&[u8]]) -> bool {
     let mut found = [0; 48];
-    let length = memory::word(description.wrapping_add(8)).and_then(|at| memory::read_c_string(at, &mut found));
+    let length =
+        memory::word(description.wrapping_add(8)).and_then(|at| memory::read_c_string(at, &mut found));
     length.is_some_and(|length| names.contains(&&found[..length.saturating_sub(1)]))
 }
 

@@ -1,9 +1,9 @@
 //! Finds the items behind each kind of pointer and container. The offsets come from the plan.
 
-use crate::{classes, memory};
 use crate::walk::{Holder, Walk};
 use crate::wire::plan::{Blocks, Op, OpKind, bit_count, op_flag};
 use crate::wire::snapshot::Content;
+use crate::{classes, memory};
 
 const MAX_TREE_HEIGHT: usize = 24;
 /// How many buckets are searched for each item wanted, in a hash table that is nearly empty.

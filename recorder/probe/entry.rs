@@ -87,7 +87,7 @@ pub extern "C" fn from_stub() {
 
 extern "C" fn reached(registers: &mut Registers, mut site: &'static Site) {
     const FIRST_ARGUMENT: usize = 5;
-const THIRD_ARGUMENT: usize = 1;
+    const THIRD_ARGUMENT: usize = 1;
     let plan = Plan::of_site(site);
     loop {
         match site.kind {
@@ -100,7 +100,9 @@ const THIRD_ARGUMENT: usize = 1;
                 link::shared().map(|shared| shared.steps.0.fetch_add(1, Relaxed));
             }
             SiteKind::Capture => output::capture_into(registers.general[FIRST_ARGUMENT]),
-            SiteKind::NamedTest => thread::with(|thread| thread.announce_test(plan, registers.general[THIRD_ARGUMENT], site.register)),
+            SiteKind::NamedTest => thread::with(|thread| {
+                thread.announce_test(plan, registers.general[THIRD_ARGUMENT], site.register)
+            }),
             SiteKind::Print => thread::with(|thread| {
                 thread.printing.may_be_captured = local::get().capture.load(Relaxed) != 0;
                 Some(())

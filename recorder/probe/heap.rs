@@ -7,8 +7,8 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::{spawns, sys};
 use crate::next::{self, Next, interpose};
+use crate::{spawns, sys};
 
 const GRAIN: usize = 16;
 const AREA_BITS: usize = 28;

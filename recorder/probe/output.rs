@@ -34,7 +34,11 @@ impl Thread {
         const MAX_NAME_BYTES: u64 = 1024;
         self.collect_output(plan)?;
         let name = (0..hops).try_fold(test, |holder, _| memory::word(holder))?;
-        self.send_printed(Channel::TestName, memory::word(name)?, memory::word(name + 8)?.min(MAX_NAME_BYTES))?;
+        self.send_printed(
+            Channel::TestName,
+            memory::word(name)?,
+            memory::word(name + 8)?.min(MAX_NAME_BYTES),
+        )?;
         // Each test is kept or dropped by itself.
         self.watches.restart(&mut self.ring)
     }

@@ -153,7 +153,8 @@ fn describe_exception(exception: u64, is_rethrown_copy: bool, text: &mut Descrip
         [letter] => text.message(object, wire::events::thrown_number(*letter)?.0.into()),
         b"PKc" | b"Pc" => text.c_message(in_object(0)?),
         b"NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE" => text.message(in_object(0)?, in_object(8)?),
-        _ => classes::base_with_message(object, description).and_then(|base| text.c_message(memory::word(base + 8)?)),
+        _ => classes::base_with_message(object, description)
+            .and_then(|base| text.c_message(memory::word(base + 8)?)),
     };
     Some((object, description))
 }

@@ -229,7 +229,9 @@ impl Thread {
 fn x87_top() -> [u64; 2] {
     let mut number = [0_u64; 2];
     // SAFETY: it pushes a copy of the top and pops that into ten of the sixteen bytes.
-    unsafe { core::arch::asm!("fld st(0)", "fstp tbyte ptr [{}]", in(reg) number.as_mut_ptr(), options(nostack)) };
+    unsafe {
+        core::arch::asm!("fld st(0)", "fstp tbyte ptr [{}]", in(reg) number.as_mut_ptr(), options(nostack))
+    };
     number
 }
 
