@@ -57,15 +57,15 @@ impl Object {
             true => effect.mentions.and_then(inside).is_some(),
             false => effect.store.map_or(effect.is_wild, |store| is_put_away(&store)),
         };
+        let is_one_byte = |offset: i64| self.fields.iter().any(|(field, _)| *field == (offset..offset + 1));
         let stored = match effect.store.and_then(|store| Some((self.offset(store.to)?, store))) {
             _ if is_lost_track_of => Fields::MAX,
             Some((offset, store)) if store.is_indexed && offset < self.size.into() => Fields::MAX,
             // A store of one byte may stand for a copy whose length is not known.
             Some((offset, store))
-                if store.bytes == 1
-                    && !self.fields.iter().any(|(field, _)| *field == (offset..offset + 1)) =>
+                if store.bytes == 1 && inside(store.to).is_some() && !is_one_byte(offset) =>
             {
-                if inside(store.to).is_some() { Fields::MAX } else { 0 }
+                Fields::MAX
             }
             Some((offset, store)) => self.overlapping(offset, store.bytes.into()),
             None => 0,
