@@ -37,7 +37,7 @@ pub const ALL: [Published; 10] = [
     whole("serde_json", "1.0.140"),
     whole("smallvec", "1.15.0"),
     whole("anyhow", "1.0.98"),
-    whole("itertools", "0.14.0"),
+    whole("textwrap", "0.16.2"),
     Published {
         name: "tokio",
         version: "1.45.0",

@@ -3,6 +3,7 @@
 
 use core::ffi::{CStr, c_char, c_int};
 
+use crate::environment::{self, Environment};
 use crate::link;
 use crate::next::interpose;
 use crate::sys::Fd;
@@ -27,19 +28,34 @@ fn waited(status: Option<&mut c_int>, wait: impl FnOnce(&mut c_int) -> c_int) ->
     pid
 }
 
-fn starting(path: *const c_char) {
+/// Gives whether it is one of the project's programs.
+fn starting(path: *const c_char) -> bool {
     if link::has_role(role::REPORTS) {
         link::ask(Question::Launching, 0, None);
     }
     if path.is_null() {
-        return;
+        return false;
     }
     // SAFETY: the caller is about to pass it to the kernel as a path.
     let path = unsafe { CStr::from_ptr(path) };
     let is_system = [&b"/usr/"[..], b"/bin/"].iter().any(|folder| path.to_bytes().starts_with(folder));
-    if let Some(program) = (!is_system && path.to_bytes().contains(&b'/')).then(|| Fd::open(path)).flatten() {
-        link::ask(Question::Starting, 0, Some(&program));
-    }
+    let program = (!is_system && path.to_bytes().contains(&b'/')).then(|| Fd::open(path)).flatten();
+    program
+        .and_then(|program| link::ask(Question::Starting, 0, Some(&program)))
+        .is_some_and(|([is_own, _], _)| is_own != 0)
+}
+
+fn start(path: *const c_char, environment: Environment, real: impl FnOnce(Environment) -> c_int) -> c_int {
+    if starting(path) { environment::with_probe(environment, real) } else { real(environment) }
+}
+
+unsafe extern "C" {
+    safe fn execvpe(path: *const c_char, arguments: usize, environment: Environment) -> c_int;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn execvp(path: *const c_char, arguments: usize) -> c_int {
+    start(path, environment::current(), |environment| execvpe(path, arguments, environment))
 }
 
 interpose! {
@@ -61,20 +77,10 @@ interpose! {
     fn wait4(pid: c_int, status: Option<&mut c_int>, options: c_int, usage: usize) -> c_int =
         |real| waited(status, |status| real(pid, Some(status), options, usage));
 
-    fn execve(path: *const c_char, arguments: usize, environment: usize) -> c_int = |real| {
-        starting(path);
-        real(path, arguments, environment)
-    };
-    fn execvp(path: *const c_char, arguments: usize) -> c_int = |real| {
-        starting(path);
-        real(path, arguments)
-    };
-    fn posix_spawn(pid: usize, path: *const c_char, actions: usize, attributes: usize, arguments: usize, environment: usize) -> c_int = |real| {
-        starting(path);
-        real(pid, path, actions, attributes, arguments, environment)
-    };
-    fn posix_spawnp(pid: usize, path: *const c_char, actions: usize, attributes: usize, arguments: usize, environment: usize) -> c_int = |real| {
-        starting(path);
-        real(pid, path, actions, attributes, arguments, environment)
-    };
+    fn execve(path: *const c_char, arguments: usize, environment: Environment) -> c_int =
+        |real| start(path, environment, |environment| real(path, arguments, environment));
+    fn posix_spawn(pid: usize, path: *const c_char, actions: usize, options: usize, arguments: usize, environment: Environment) -> c_int =
+        |real| start(path, environment, |environment| real(pid, path, actions, options, arguments, environment));
+    fn posix_spawnp(pid: usize, path: *const c_char, actions: usize, options: usize, arguments: usize, environment: Environment) -> c_int =
+        |real| start(path, environment, |environment| real(pid, path, actions, options, arguments, environment));
 }

@@ -18,6 +18,10 @@ pub struct Registers {
     flags: u64,
 }
 
+impl Registers {
+    pub const NONE: Self = Self { vector: [[0; 2]; 16], general: [0; 16], flags: 0 };
+}
+
 /// The vector registers are saved with SSE moves, which leave their upper halves alone.
 #[unsafe(naked)]
 pub extern "C" fn from_stub() {

@@ -25,6 +25,7 @@ pub struct Frame {
     id: u64,
     /// The plan and index of its last line's site.
     line: u64,
+    entry: Option<&'static Site>,
     /// Its variables in `Stack::variables`.
     pub first_slot: u32,
     pub end_slot: u32,
@@ -32,7 +33,7 @@ pub struct Frame {
     stated_in: u32,
 }
 
-// SAFETY: it is plain numbers.
+// SAFETY: it is plain numbers, and zeros are `None`.
 unsafe impl Zeroable for Frame {}
 
 pub struct Stack {
@@ -66,6 +67,7 @@ impl Stack {
             return_address,
             id: 0,
             line: 0,
+            entry: None,
             first_slot,
             end_slot,
             stated_in: u32::MAX,
@@ -93,6 +95,7 @@ impl Thread {
                 }
                 self.observe_frame(plan, site, registers)?;
                 let step = self.ring.tick(site.ticks);
+                self.stack.top().entry = Some(site);
                 self.stack.top().id = step + 1 - u64::from(site.ticks);
                 self.ring.send(Tag::Site, plan.id(), site.index, [step, address])
             }
@@ -218,6 +221,11 @@ impl Thread {
         let is_alive = |frame: &Frame| frame.address > below;
         let Some(index) = self.stack.frames().iter().rposition(is_alive) else { return Some(()) };
         self.park_above(index + 1)?;
+        if let Frame { entry: Some(site), first_slot, .. } = *self.stack.top() {
+            let plan = Plan::of_site(site);
+            let reads = &plan.reads(site, site.all_reads + site.last_reads)[site.all_reads.into()..];
+            self.observe(plan, site, reads, first_slot as usize, false, &Registers::NONE)?;
+        }
         self.stack.depth = index;
         self.ring.send(Tag::Unwound, 0, 0, [self.ring.tick(1)])
     }

@@ -10,6 +10,7 @@ mod children;
 mod classes;
 mod containers;
 mod entry;
+mod environment;
 mod frames;
 mod futures;
 mod heap;

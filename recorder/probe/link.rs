@@ -5,6 +5,7 @@ use core::ffi::{CStr, c_char};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
+use crate::environment;
 use crate::sys::{self, EINTR, Fd, number};
 use crate::wire::control::{Question, SESSION_VARIABLE, role};
 use crate::wire::events::{SHARED_BYTES, Shared};
@@ -48,6 +49,7 @@ pub fn introduce() -> Option<()> {
     // SAFETY: this runs at start-up, before any thread could change the environment.
     let name = unsafe { CStr::from_ptr(getenv(SESSION_VARIABLE.as_ptr()).as_ref()?) };
     SESSION.iter().zip(name.to_bytes()).for_each(|(kept, byte)| kept.store(*byte, Relaxed));
+    environment::take_note();
     let ([process, given_role], memory) = ask(Question::Started, 0, None)?;
     if given_role & (role::RECORDED | role::REPORTS) != 0 {
         IDENTITY.store(sys::map_wiped_on_fork(sys::PAGE)?, Release);

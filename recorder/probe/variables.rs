@@ -142,6 +142,7 @@ impl Thread {
         let has_same_bytes = memory::are_same(&seen.bytes, &bytes);
         match seen.state {
             State::Taken if !is_assigned => return self.report_absence(plan, read, slot, Absence::Moved),
+            State::Moved if read.location.base == base::KEPT && !is_assigned => return Some(()),
             State::Gone if !is_assigned && (has_same_bytes || !has(read_flag::MAY_DANGLE)) => return Some(()),
             _ => {}
         }

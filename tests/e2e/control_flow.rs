@@ -18,7 +18,11 @@ fn threads_children_printing_and_panics() {
 
     let in_child = project.ask(&["frames", "in_child"]);
     let in_child = items(&in_child["frames"]).iter().find(|frame| argument(frame, "number") == "41").unwrap();
-    assert_eq!(in_child["test"], "child", "a child that is a test runner has tests of its own");
+    assert_eq!(in_child["test"], "starts_a_child");
+
+    let bare = project.ask(&["frames", "in_child", "--test", "r#match"]);
+    assert_eq!(argument(&bare["frames"][0], "number"), "77", "a cleared environment hides nothing");
+    assert_eq!(project.frame("match@1")["test"], "r#match");
 
     let greet = project.frame("greet@1");
     let printed: Vec<_> =
@@ -29,6 +33,13 @@ fn threads_children_printing_and_panics() {
     assert_eq!(thrown, ["\"fixed text\"", "\"kind 1\"", "Refusal { code: 7 }"]);
     let after = project.ask(&["frames", "in_child", "--test", "catches"]);
     assert_eq!(after["frames"][0]["caller"]["function"], "crew::catches");
+}
+
+#[test]
+fn a_failure_has_its_message_though_nothing_is_captured() {
+    let project = Project::rust_test("marathon");
+    project.record(&["./marathon", "--nocapture"]).exited(101);
+    assert!(project.test("long")["failure"].as_str().unwrap().contains("right: 0"));
 }
 
 #[test]

@@ -36,6 +36,13 @@ fn on_a_plain_executor() {
     assert_eq!(cancelled.iter().map(|frame| argument(frame, "seed")).collect::<Vec<_>>(), ["40", "50"]);
     assert!(cancelled.iter().all(|frame| frame["outcome"]["kind"] == "unfinished"));
 
+    let reusing = project.frame("reuses_its_room@1");
+    assert_eq!((changes(&reusing, "first"), changes(&reusing, "second")), (vec![], vec![]));
+    assert_eq!(
+        (changes(&reusing, "total"), changes(&reusing, "later")),
+        (vec!["3".into(), "7".into()], vec!["\"later\"".into()])
+    );
+
     let outcome = &project.frame("fails@1")["outcome"];
     assert_eq!((outcome["kind"].as_str(), text(&outcome["value"])), (Some("raise"), "\"code 7\"".into()));
 }
@@ -57,4 +64,5 @@ fn on_tokio_a_task_belongs_to_the_frame_and_test_that_spawned_it() {
     // The macro's own function around the test's body does not show.
     assert_eq!(project.calls("one_thread"), 1);
     assert_eq!(changes(&project.frame("one_thread@1"), "done"), ["3"]);
+    assert!(lines(&project.frame("one_thread@1")).is_sorted());
 }

@@ -38,6 +38,10 @@ fn a_moved_variable_never_shows_what_its_new_owner_wrote() {
         ("moved_without_a_destructor@1", "counter.hits", &["[1, 2, 3, 4, 5]"]),
         ("moved_and_assigned_again@1", "weights", &["[1, 2, 3]", "[7, 8]", "[7, 8, 9]"]),
         ("moved_in_a_loop@1", "weights", &["[1, 1, 1]", "[2, 2, 2]"]),
+        ("moved_in_part_then_written@1", "tagged.0", &["[1, 2, 3]"]),
+        ("moved_in_place@1", "first", &["5"]),
+        ("moved_out_of_a_box@1", "boxed", &["[1, 2, 3]"]),
+        ("borrow_of_a_replaced_item@1", "last", &["3", "4"]),
         ("dropped_early@1", "weights", &["[1, 2, 3]"]),
         ("borrow_outlives_its_target@1", "shared", &["2"]),
         ("borrow_outlives_its_target@1", "unique", &["3", "4"]),
@@ -85,6 +89,25 @@ fn each_pass_of_a_loop_on_one_line_is_a_step() {
     assert_eq!(changes(&frame, "item"), ["5", "5", "6"]);
     assert_eq!(changes(&frame, "sum"), ["0", "5", "10", "16"]);
     assert_eq!(sources(&frame).iter().filter(|source| source.starts_with("for")).count(), 4);
+}
+
+#[test]
+fn the_bindings_of_patterns_are_arguments() {
+    let arguments = |call: &str| {
+        let given = items(&RECORDED.frame(call)["args"]).to_vec();
+        given
+            .iter()
+            .map(|given| format!("{}={}", given["name"].as_str().unwrap(), text(&given["value"])))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(arguments("patterns@1"), ["low=3", "high=9", "step=2"]);
+    assert_eq!(arguments("patterns::{closure}@1"), ["from=3", "to=9"]);
+}
+
+#[test]
+fn what_a_line_changed_before_it_panicked_is_seen() {
+    assert_eq!(values("panics_midway@1", "weights"), ["[1]", "[9]"]);
+    assert_eq!(values("panics_midway@1", "tries"), ["0", "1"]);
 }
 
 #[test]

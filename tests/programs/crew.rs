@@ -68,3 +68,16 @@ fn catches() {
     }
     in_child(1);
 }
+
+#[test]
+#[ignore]
+fn bare_child() {
+    assert_eq!(std::env::vars_os().count(), 0);
+    in_child(77);
+}
+
+#[test]
+fn r#match() {
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    assert!(child.args(["--ignored", "--exact", "bare_child"]).env_clear().output().unwrap().status.success());
+}

@@ -47,6 +47,26 @@ async fn fails(code: u32) -> u32 {
     panic!("code {code}");
 }
 
+async fn swallow(text: String) -> usize {
+    Pause(false).await;
+    text.len()
+}
+
+async fn reuses_its_room(first: String, second: String) -> u32 {
+    Pause(false).await;
+    let mut total = swallow(first).await;
+    total += swallow(second).await;
+    let later = "later".to_string();
+    Pause(false).await;
+    (total + later.len()) as u32
+}
+
+#[test]
+fn moves() {
+    let mut task: Task = Box::pin(reuses_its_room("one".into(), "four".into()));
+    while poll_once(&mut task).is_pending() {}
+}
+
 #[test]
 fn take_turns() {
     let mut tasks: [Task; 2] = [Box::pin(gather("a".into(), 10)), Box::pin(gather("bb".into(), 20))];

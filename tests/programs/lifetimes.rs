@@ -148,6 +148,47 @@ fn changed_then_returned() -> Box<u32> {
     boxed
 }
 
+fn moved_in_part_then_written(mut parcel: Parcel, mut tagged: (Vec<u32>, u32)) -> u32 {
+    let weights = tagged.0;
+    drop(weights);
+    let others = reuse_the_heap();
+    tagged.1 = 2;
+    tagged.1
+}
+
+fn moved_in_place() {
+    let first = Box::new(5);
+    let mut second = first;
+    *second = 666;
+    drop(second);
+}
+
+fn moved_out_of_a_box() -> usize {
+    let boxed = Box::new(vec![1, 2, 3]);
+    let mut weights = *boxed;
+    weights.fill(666);
+    weights.len()
+}
+
+fn borrow_of_a_replaced_item() -> usize {
+    let mut weights = vec![1, 2, 3];
+    let last = weights.last_mut().unwrap();
+    *last += 1;
+    weights.pop();
+    weights.push(666);
+    weights.len()
+}
+
+fn patterns((low, high): (u32, u32), &step: &u32) -> u32 {
+    let span = |(from, to): (u32, u32)| to - from;
+    span((low, high)) / step
+}
+
+fn panics_midway(weights: &mut [u32]) {
+    let mut tries = 0;
+    tries += 1; weights[0] = 9; weights[7] = tries;
+}
+
 #[inline(always)]
 fn twice(number: u32) -> u32 {
     let doubled = number * 2;
@@ -189,6 +230,12 @@ fn main() {
     one_line_loop(&[5, 5, 6]);
     changed_on_the_last_line(&mut [1, 2]);
     changed_then_returned();
+    moved_in_part_then_written(Parcel { label: String::new(), weights: Vec::new() }, (vec![1, 2, 3], 1));
+    moved_in_place();
+    moved_out_of_a_box();
+    borrow_of_a_replaced_item();
+    patterns((3, 9), &2);
+    std::panic::catch_unwind(|| panics_midway(&mut [1]));
     calls_inlined();
     sugar("12");
 }

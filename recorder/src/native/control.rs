@@ -200,10 +200,7 @@ impl Control {
                 self.launched_at.insert(pid, status.memory.header().steps.0.load(super::Relaxed));
                 ([0; 2], None)
             }
-            (Some(Question::Starting), Some(program)) => {
-                self.check_start(&program);
-                ([0; 2], None)
-            }
+            (Some(Question::Starting), Some(program)) => ([self.check_start(&program).into(), 0], None),
             _ => ([0; 2], None),
         };
         let fds: Vec<i32> = attached.iter().map(|file| file.as_raw_fd()).collect();
@@ -283,13 +280,16 @@ impl Control {
             .ok();
     }
 
-    fn check_start(&self, program: &File) {
+    /// Gives whether it is the project's, and will load the probe if it is told to.
+    fn check_start(&self, program: &File) -> bool {
         let path = path_of(program);
-        if self.is_own(&path)
-            && let Ok(bytes) = shared::map_file(program)
-        {
-            self.report(plan::obstacle(&bytes, &self.shown(&path)).into_iter().collect());
-        }
+        let Some(bytes) = self.is_own(&path).then(|| shared::map_file(program).ok()).flatten() else {
+            return false;
+        };
+        let obstacle = plan::obstacle(&bytes, &self.shown(&path));
+        let will_load = obstacle.is_none() && plan::can_load_probe(&bytes);
+        self.report(obstacle.into_iter().collect());
+        will_load
     }
 
     fn plan_for(&mut self, module: &File, pid: u32) -> Option<&File> {

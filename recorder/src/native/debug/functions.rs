@@ -141,8 +141,31 @@ impl Reader<'_, '_> {
         }
         let mut walk = Walk { reader: self, frame_base: location::frame_base(die), function };
         walk.children(die, 0);
+        if language == Language::Rust {
+            drop_destructured(&mut walk.function.variables);
+        }
         Some(walk.function)
     }
+}
+
+fn is_unnamed_argument(variable: &Variable<'_>) -> bool {
+    let position = variable.name.trim_start_matches('_').strip_prefix("arg");
+    variable.role == Role::Argument && position.is_some_and(|position| position.parse::<u16>().is_ok())
+}
+
+/// A pattern's bindings say more than the whole that they take apart.
+fn drop_destructured(variables: &mut Vec<Variable<'_>>) {
+    let is_binding = |variable: &Variable<'_>| {
+        let is_copy =
+            variables.iter().any(|other| other.block < variable.block && other.name == variable.name);
+        variable.role == Role::Argument && variable.block != 0 && !is_unnamed_argument(variable) && !is_copy
+    };
+    let bodies: Vec<usize> = variables
+        .iter()
+        .filter(|variable| variable.body == 0 && is_binding(variable))
+        .map(|variable| variable.body)
+        .collect();
+    variables.retain(|variable| !(is_unnamed_argument(variable) && bodies.contains(&variable.body)));
 }
 
 /// A poll function's first parameter is a `Pin<&mut Future>`. rustc 1.90 and older leave it out, and
@@ -295,6 +318,8 @@ impl<'a> Walk<'_, 'a> {
             || is_rust && self.is_desugared(die, &name, line, block)
         {
             return None;
+        } else if is_rust && self.is_in_signature(die, &name, line, body) {
+            Role::Argument
         } else if die.flag(gimli::DW_AT_artificial) {
             // gcc describes a lambda's captures as artificial variables.
             let is_captured =
@@ -331,6 +356,32 @@ impl<'a> Walk<'_, 'a> {
             self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
         }
         Some(())
+    }
+
+    /// Whether a pattern among the parameters binds it, as in `|(key, value)|`.
+    fn is_in_signature(&self, die: Die<'_>, name: &str, line: u32, body: usize) -> bool {
+        let has_pattern = self
+            .function
+            .variables
+            .iter()
+            .any(|other| other.body == body && is_unnamed_argument(other) && other.line >= line);
+        let text = self
+            .reader
+            .declared(die)
+            .and_then(|(file, _)| self.reader.sources.line(file, line))
+            .unwrap_or_default();
+        let Some(before) = find_word(text, name).next().map(|at| &text[..at]).filter(|_| has_pattern) else {
+            return false;
+        };
+        match before.split_once("fn ") {
+            _ if self.function.bodies[body].name.ends_with("{closure}") => {
+                before.replace("||", "").matches('|').count() % 2 == 1
+            }
+            Some((_, signature)) => {
+                signature.matches('(').count() > signature.matches(')').count() && !signature.contains(") {")
+            }
+            None => !has_word(before, "let"),
+        }
     }
 
     /// A binding is the user's if its line shows it.

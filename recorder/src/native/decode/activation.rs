@@ -3,7 +3,7 @@
 use backstory_store::model::{
     Action, Change, Frame, FrameId, OutcomeKind, PathId, PointId, Step, StepRow, ThreadId, ValueId,
 };
-use backstory_store::model::{FunctionId, VariableId};
+use backstory_store::model::{FunctionId, TestId, VariableId};
 use foldhash::HashMap;
 
 use super::catalogue::Catalogue;
@@ -19,6 +19,8 @@ const MAX_WAITING_FUTURES: usize = 200_000;
 pub struct Sink {
     pub nodes: Nodes,
     pub catalogue: Catalogue,
+    /// The message of the panic that ended each test.
+    pub panics: HashMap<TestId, String>,
     futures: HashMap<FrameId, Future>,
 }
 
@@ -62,6 +64,8 @@ pub struct Activation {
     /// A line that becomes a step only if something comes of it.
     pub quiet: Option<(Step, u32)>,
     pub is_in_gap: bool,
+    /// `steps` begins with the frame's first step.
+    pub is_whole: bool,
 }
 
 impl Activation {
@@ -97,6 +101,7 @@ impl Activation {
             line,
             quiet,
             is_in_gap: false,
+            is_whole: true,
         })
     }
 
@@ -107,6 +112,24 @@ impl Activation {
         }
         self.steps.push(StepRow { step, action });
         self.frame.end = step;
+    }
+
+    /// Whether it has had a first line, but no more, and no value for this variable.
+    #[inline]
+    pub fn awaits_argument(&self, slot: u16) -> bool {
+        let is_first_line =
+            matches!(self.steps[..], [StepRow { action: Action::Visit(_), .. }]) && self.is_whole;
+        is_first_line && self.hashes.get(usize::from(slot)) == Some(&[0; 2])
+    }
+
+    pub fn add_late_argument(&mut self, slot: u16, variable: VariableId, value: Value, object: u64) {
+        let step = self.frame.id.step();
+        self.is_new(slot, value);
+        // An `async fn`'s copy of an argument is no news.
+        if !self.changes.iter().any(|change| change.variable == variable) {
+            let after_arguments = self.changes.partition_point(|change| change.step == step);
+            self.changes.insert(after_arguments, Change { step, variable, value: value.id, object });
+        }
     }
 
     /// Gives whether the value is new.
@@ -127,6 +150,7 @@ impl Activation {
             sink.nodes.writer.segment(self.frame.id, thread, &self.steps, &self.changes);
             self.steps.clear();
             self.changes.clear();
+            self.is_whole = false;
         }
     }
 
@@ -143,7 +167,12 @@ impl Activation {
 
 impl Sink {
     pub fn new(nodes: Nodes) -> Self {
-        Self { nodes, catalogue: Catalogue::default(), futures: HashMap::default() }
+        Self {
+            nodes,
+            catalogue: Catalogue::default(),
+            panics: HashMap::default(),
+            futures: HashMap::default(),
+        }
     }
 
     /// Writes the frame as it stands. A later row replaces this one.

@@ -218,6 +218,7 @@ impl Backlog {
         *limits.kept(leg) += steps;
         self.track.decode(bytes, sink);
         if let (Some(test), Some(root), true) = (leg.test, self.track.root, leg.is_main) {
+            sink.panics.extend(self.track.panic.take().map(|message| (test, message)));
             sink.nodes.writer.test_mut(test).frame = Some(root);
         }
     }

@@ -35,11 +35,13 @@ use crate::Settings;
 
 /// With less than this waiting, reading on would only fight the threads for their cache lines.
 const WORTHWHILE_BYTES: usize = 64 << 10;
+const MAX_ROUNDS_WAITED: u8 = 2;
 const NAP: Duration = Duration::from_millis(5);
 const LIFE_CHECK: Duration = Duration::from_millis(50);
-/// The program must have been this quiet before the recording is saved, unless that is long overdue.
+/// The recording is saved when the program has been this quiet, in case the recorder is killed.
 const QUIET: Duration = Duration::from_millis(200);
-const OVERDUE: Duration = Duration::from_secs(20);
+/// A busy program's is saved this long after its first event, and then ever more rarely.
+const BUSY: Duration = Duration::from_secs(1);
 
 struct Stream {
     ring: usize,
@@ -49,6 +51,9 @@ struct Stream {
     has_stepped: bool,
     /// The test that its runner says that it is running.
     running: Option<String>,
+    /// Events that are put off until another thread's have been read.
+    held: Vec<u8>,
+    rounds_waited: u8,
 }
 
 /// What a thread does from some record on.
@@ -99,7 +104,7 @@ pub fn run(status: &Status, settings: &Settings, inbox: &Receiver<Notice>, write
         steps,
     };
     let (mut checked, mut active, mut saved) = (Instant::now(), None, Instant::now());
-    let mut pause = QUIET;
+    let (began, mut unsaved_since, mut pause) = (Instant::now(), None::<Instant>, QUIET);
     while !status.is_ending.load(SeqCst) {
         let ask_kernel = checked.elapsed() > LIFE_CHECK;
         checked = if ask_kernel { Instant::now() } else { checked };
@@ -107,12 +112,14 @@ pub fn run(status: &Status, settings: &Settings, inbox: &Receiver<Notice>, write
         status.decoded.store(decoder.steps, Relaxed);
         status.backlog_bytes.store(decoder.limits.waiting_bytes, Relaxed);
         active = (taken > 0).then(Instant::now).or(active);
-        if active.is_some_and(|active| {
-            active.elapsed() > QUIET && saved.elapsed() > pause || saved.elapsed() > OVERDUE.max(pause)
-        }) {
+        unsaved_since = unsaved_since.or(active);
+        let patience = BUSY.max(began.elapsed() / 4);
+        if active.is_some_and(|active| active.elapsed() > QUIET && saved.elapsed() > pause)
+            || unsaved_since.is_some_and(|since| since.elapsed() > patience)
+        {
             decoder.save();
             // Each save starts new files, so a program that runs for hours must not cause thousands.
-            (active, saved, pause) = (None, Instant::now(), pause.mul_f32(1.1));
+            (active, unsaved_since, saved, pause) = (None, None, Instant::now(), pause.mul_f32(1.1));
         }
         if taken < WORTHWHILE_BYTES {
             memory.sleep(NAP);
@@ -158,35 +165,44 @@ impl Decoder<'_> {
                 state: None,
                 has_stepped: false,
                 running: None,
+                held: Vec::new(),
+                rounds_waited: 0,
             };
             self.streams.entry(header.serial.load(Relaxed)).or_insert_with(new);
         }
         self.read_notices();
         let (mut taken, mut streams) = (0, std::mem::take(&mut self.streams));
+        let mut ended = Vec::new();
         streams.retain(|_, stream| {
             // Asked first, so that nothing can be written after the last read.
             let has_ended = self.memory.header().rings[stream.ring].state.load(Acquire) == ring_state::ENDED
                 || self.roster.has_ended(stream.identity.process, ask_kernel);
             let mut bytes = std::mem::take(&mut self.bytes);
             self.memory.take(stream.ring, &mut bytes);
+            if !stream.held.is_empty() {
+                bytes.splice(..0, std::mem::take(&mut stream.held));
+            }
             if !bytes.is_empty() {
                 self.read_notices();
                 self.take_in(stream, &bytes);
             }
             (taken, self.bytes) = (taken + bytes.len(), bytes);
+            if !stream.held.is_empty() {
+                return true;
+            }
             if has_ended {
                 self.memory.release(stream.ring);
             }
             if has_ended || is_last {
                 self.waiting.extend(stream.state.take().map(|(_, backlog)| backlog));
                 self.roster.results += 1;
-                if self.roster.is_main_thread(&stream.identity) {
-                    self.roster.conclude(stream.identity.process, &mut self.sink.nodes.writer);
-                }
+                ended.extend(self.roster.is_main_thread(&stream.identity).then_some(stream.identity.process));
             }
             !has_ended && !is_last
         });
         self.streams = streams;
+        // Only now have the processes' other threads been read too.
+        ended.into_iter().for_each(|process| self.roster.conclude(process, &mut self.sink.nodes.writer));
         if std::mem::replace(&mut self.results_seen, self.roster.results) != self.roster.results {
             self.settle();
         }
@@ -209,7 +225,8 @@ impl Decoder<'_> {
     /// Sees to what cannot wait: the beginnings and results of tests. The rest goes to the backlog,
     /// in spans that end where decoding could restart or the thread turns to another test.
     fn take_in(&mut self, stream: &mut Stream, bytes: &[u8]) -> Option<()> {
-        let Stream { identity, state, has_stepped, running, .. } = stream;
+        let Stream { identity, state, has_stepped, running, held, rounds_waited, .. } = stream;
+        let mut end_now = bytes.len();
         if state.is_none() {
             let first_step = records(bytes).find_map(|record| record.step()).unwrap_or(u64::MAX);
             let leg = self.roster.add_thread(identity, first_step, &mut self.sink.nodes.writer)?;
@@ -260,6 +277,13 @@ impl Decoder<'_> {
                 }
                 Tag::Spawned => {
                     let (serial, step) = (record.word(0)? as u32, record.word(1)?);
+                    // The spawner may be a thread that began after this round did.
+                    if !self.roster.knows(serial) && *rounds_waited < MAX_ROUNDS_WAITED {
+                        (*held, *rounds_waited, end_now) =
+                            (bytes[record.offset..].to_vec(), *rounds_waited + 1, record.offset);
+                        break;
+                    }
+                    *rounds_waited = 0;
                     match self.roster.lend(identity, *leg, serial, step, &mut self.sink.nodes.writer) {
                         Some(lent) => Turn::Leg(lent),
                         None => continue,
@@ -294,7 +318,7 @@ impl Decoder<'_> {
                 Turn::Leg(lent) => lent,
             };
         }
-        backlog.accept(&bytes[start..], *leg, steps, is_restart, &mut self.limits, &mut self.sink);
+        backlog.accept(&bytes[start..end_now], *leg, steps, is_restart, &mut self.limits, &mut self.sink);
         Some(())
     }
 
@@ -310,10 +334,14 @@ impl Decoder<'_> {
 
     fn finish(mut self) -> RunWriter {
         self.round(false, true);
+        while self.streams.values().any(|stream| !stream.held.is_empty()) {
+            self.round(false, true);
+        }
         self.limits.is_final = true;
         self.settle();
         self.sink.write_waiting_futures();
-        let Sink { nodes: Nodes { mut writer, .. }, mut catalogue, .. } = self.sink;
+        let Sink { nodes: Nodes { mut writer, .. }, mut catalogue, panics, .. } = self.sink;
+        panics.into_iter().for_each(|(test, message)| roster::explain(writer.test_mut(test), &message));
         self.roster.write_endings(&mut writer);
         catalogue.finish(&mut writer);
         if let missed @ 1.. = self.memory.header().threads_missed.load(Relaxed) {

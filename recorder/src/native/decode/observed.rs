@@ -30,6 +30,7 @@ pub struct Sighting {
 pub struct Observed {
     pub sightings: Vec<Sighting>,
     pub thrown: Option<Value>,
+    pub message: Option<String>,
     watches: Vec<Option<Value>>,
     snapshot: Vec<u8>,
     regions: Regions,
@@ -90,7 +91,14 @@ impl Observed {
                 self.watches.resize(WATCHES, None);
                 *self.watches.get_mut(index as usize)? = value;
             }
-            Tag::Thrown => self.thrown = self.watch(index.into()).or_else(|| described_throw(record, sink)),
+            Tag::Thrown => {
+                self.thrown = self.watch(index.into()).or_else(|| described_throw(record, sink));
+                let text = record.payload.get(16..)?.get(usize::try_from(record.word(0)?).ok()?..)?;
+                let length = record.word(1).filter(|length| *length != u64::MAX);
+                self.message = length
+                    .map(|length| String::from_utf8_lossy(&text[..text.len().min(length as usize)]).into());
+            }
+
             Tag::Plain | Tag::Watched | Tag::Absent => {
                 let legend = &sink.catalogue.modules.get(usize::from(module))?.legend;
                 let layout = legend.variables.get(index as usize)?.layout;

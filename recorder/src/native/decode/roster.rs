@@ -27,6 +27,8 @@ struct Known {
     has_ended: bool,
     ending: Option<String>,
     report: Report,
+    /// A test started it, so whatever tests it runs itself are not the run's.
+    is_part_of_a_test: bool,
     tests: HashMap<String, TestId>,
     /// The test that this whole process is, to the runner that started it.
     run_as: Option<TestId>,
@@ -54,6 +56,22 @@ fn example_name(file: &str, line: u32) -> String {
     format!("{file} - (line {line})")
 }
 
+/// A runner prints no message under `--nocapture`, and the last of several panics may not be the test's.
+pub fn explain(test: &mut Test, panic: &str) {
+    let is_told = test
+        .failure
+        .as_ref()
+        .is_some_and(|failure| failure.contains(panic.lines().next().unwrap_or_default()));
+    if test.status == TestStatus::Failed && !is_told {
+        test.failure = Some(format!("panicked:\n{panic}"));
+    }
+}
+
+/// Debug information drops the `r#` of a raw identifier, and the runner keeps it.
+fn key(name: &str) -> String {
+    name.split("::").map(|segment| segment.trim_start_matches("r#")).collect::<Vec<_>>().join("::")
+}
+
 impl Known {
     /// The program's name without the hash that cargo adds.
     fn suite(&self) -> String {
@@ -71,7 +89,7 @@ impl Known {
         if let Some(same) = self.run_as.filter(|id| writer.tests()[id.0 as usize].name == name) {
             return same;
         }
-        self.tests.get(name).copied().unwrap_or_else(|| {
+        self.tests.get(&key(name)).copied().unwrap_or_else(|| {
             let id = writer.test(Test {
                 name: name.into(),
                 suite: self.suite(),
@@ -79,7 +97,7 @@ impl Known {
                 failure: None,
                 frame: None,
             });
-            self.tests.insert(name.into(), id);
+            self.tests.insert(key(name), id);
             id
         })
     }
@@ -96,12 +114,14 @@ impl Known {
     }
 
     fn judge(&mut self, verdicts: Vec<Verdict>, writer: &mut RunWriter) {
+        if self.is_part_of_a_test {
+            return;
+        }
         for Verdict { name, status, failure } in verdicts {
             let awaited =
                 place_in_name(&name).and_then(|(file, line)| self.tests.remove(&example_name(file, line)));
             if let Some(id) = awaited {
-                writer.test_mut(id).name.clone_from(&name);
-                self.tests.insert(name.clone(), id);
+                self.tests.insert(key(&name), id);
             }
             let id = self.wrapped_as(&name).unwrap_or_else(|| self.test(&name, writer));
             let test = writer.test_mut(id);
@@ -113,7 +133,7 @@ impl Known {
                 None => false,
             };
             if !is_overruled {
-                (test.status, test.failure) = (status, failure);
+                (test.name, test.status, test.failure) = (name, status, failure);
             }
         }
     }
@@ -126,7 +146,16 @@ impl Roster {
             self.processes[earlier as usize].has_ended = true;
         }
         let (row, has_ended, ending, report, tests, run_as) = Default::default();
-        self.processes.push(Known { started, row, has_ended, ending, report, tests, run_as });
+        self.processes.push(Known {
+            started,
+            is_part_of_a_test: false,
+            row,
+            has_ended,
+            ending,
+            report,
+            tests,
+            run_as,
+        });
     }
 
     pub fn note_ending(&mut self, pid: u32, status: i32) {
@@ -159,6 +188,10 @@ impl Roster {
             started.parent.map(|(parent, thread)| (parent, thread, started.step))
         };
         std::iter::successors(parent(process), move |(process, ..)| parent(*process))
+    }
+
+    pub fn knows(&self, serial: u32) -> bool {
+        self.legs.contains_key(&serial)
     }
 
     fn leg_at(&self, serial: u32, step: u64) -> Option<Leg> {
@@ -204,6 +237,11 @@ impl Roster {
             self.processes[identity.process as usize].run_as = run_as;
         }
         let example = example.or(run_as);
+        if parent.is_some_and(|parent| parent.process != identity.process && parent.test.is_some())
+            && example.is_none()
+        {
+            self.processes[identity.process as usize].is_part_of_a_test = true;
+        }
         let parent_row =
             self.ancestors(identity.process).find_map(|(process, ..)| self.processes[process as usize].row);
         let Known { started, row, .. } = self.processes.get_mut(identity.process as usize)?;
@@ -248,6 +286,9 @@ impl Roster {
         step: u64,
         writer: &mut RunWriter,
     ) -> Leg {
+        if self.processes[identity.process as usize].is_part_of_a_test {
+            return from;
+        }
         let test = name.map(|name| self.processes[identity.process as usize].test(name, writer));
         let mut thread = Thread { test, ..writer.threads()[from.thread.0 as usize].clone() };
         if let Some(name) = name.filter(|_| !self.is_main_thread(identity)) {

@@ -31,6 +31,8 @@ pub struct Track {
     pub thread: ThreadId,
     /// The first frame that began on this thread, or a C++ test's body.
     pub root: Option<FrameId>,
+    /// The message of the panic that ended the root frame.
+    pub panic: Option<String>,
     /// Text outside any frame is a test runner's own.
     pub drops_bare_output: bool,
     stack: Activations,
@@ -66,6 +68,7 @@ impl Track {
             newly_ran,
             output_bytes,
             spawner: None,
+            panic: None,
         }
     }
 
@@ -237,6 +240,11 @@ impl Track {
             Tag::Park => return (0..record.head.index()).try_for_each(|_| self.park(sink)),
             Tag::Unwound => {
                 self.last = Step(record.word(0)?);
+                self.apply_sightings(sink);
+                self.observed.sightings.clear();
+                if self.gap.is_none() && Some(self.stack[self.base()?].frame.id) == self.root {
+                    self.panic = self.observed.message.take();
+                }
                 let thrown = self.observed.thrown.filter(|_| self.gap.is_none());
                 let thrown = thrown.unwrap_or_else(|| {
                     sink.nodes.missing(backstory_store::model::Language::Rust, "", DROPPED)
@@ -321,6 +329,10 @@ impl Track {
             };
             if role == Role::Return {
                 result = Some(*sighting);
+            } else if role == Role::Argument && self.stack[owner].awaits_argument(slot) && !sighting.is_loss {
+                // A pattern's bindings get their values only as the first line begins.
+                let variable = sink.catalogue.variable(module, sighting.variable, &mut sink.nodes.writer);
+                self.stack[owner].add_late_argument(slot, variable, sighting.value, sighting.object);
             } else if self.stack[owner].is_new(slot, sighting.value) {
                 if !sighting.is_loss && self.stack[owner].visit.is_some() {
                     self.speak_up(owner, sink);
@@ -440,6 +452,7 @@ impl Track {
         let found = &sink.catalogue.modules[usize::from(module)];
         let (described, function) = (&found.legend.bodies[body as usize], found.functions[body as usize]);
         let (entry, is_test_body) = (described.entry, described.is_test_body);
+        new.is_whole = true;
         new.hashes.clear();
         new.hashes.resize(described.slots.into(), [0; 2]);
         new.ran.clear();

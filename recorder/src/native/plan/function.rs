@@ -182,7 +182,11 @@ impl<'a> Planner<'a> {
             }
             let changed_reads = (reads.out.len() - first_read) as u16;
             reads.unchanged(site, &lifetimes.drop_flags, types, function.language);
-            unfilled.narrow(site, &mut self.reads[first_read..]);
+            let all_reads = (reads.out.len() - first_read) as u16;
+            if kind == SiteKind::Enter {
+                reads.when_unwound(function.language);
+            }
+            unfilled.narrow(site, &mut self.reads[first_read..][..all_reads.into()]);
 
             let mut described = legend::Site {
                 kind,
@@ -205,11 +209,12 @@ impl<'a> Planner<'a> {
                 cfa_offset: row.offset as i32,
                 reads: first_read as u32,
                 changed_reads,
-                all_reads: (self.reads.len() - first_read) as u16,
+                all_reads,
                 slots: slots.len() as u16,
                 ticks: described.ticks,
                 focused: focused.into(),
-                forgets: described.forgets.len() as u32,
+                forgets: described.forgets.len() as u16,
+                last_reads: (self.reads.len() - first_read) as u16 - all_reads,
                 ..Site::default()
             };
             points.legend.sites.push(described);
@@ -230,6 +235,7 @@ impl<'a> Planner<'a> {
             .line(file, line)
             .filter(|text| language == Language::Rust && role == Role::Local && text.starts_with("let "));
         Slot {
+            line,
             let_at: text.map(|_| Place { body, line: (file, line) }),
             is_declared_bare: text
                 .and_then(|text| text.split("//").next())

@@ -260,7 +260,7 @@ impl Builder<'_, '_> {
             let has_other_lines =
                 is_quiet.iter().any(|(place, quiet)| place.body == body && *place != head && !quiet);
             let is_declaration = self.function.language != Language::Rust
-                || self.sources.line(head.line.0, head.line.1).is_some_and(|text| text.ends_with(['{', '(']));
+                || self.sources.line(head.line.0, head.line.1).is_some_and(is_only_a_head);
             if has_other_lines
                 && is_declaration
                 && (!has_decided.contains(&head) || body == 0 && self.state.is_some())
@@ -397,4 +397,11 @@ impl Graph {
         }
         states
     }
+}
+
+/// A signature or an attribute, with no statement after it.
+fn is_only_a_head(line: &str) -> bool {
+    let body =
+        line.rsplit_once(") ").map_or(line, |(_, rest)| rest).split_once('{').map_or("", |(_, body)| body);
+    line.starts_with("#[") || line.ends_with(['{', '(']) && !body.contains([';', '{'])
 }

@@ -13,7 +13,7 @@ use super::graph::{Graph, Place, Stretch, Way};
 use super::slots::Slot;
 use crate::native::debug::functions::Function;
 use crate::native::debug::names::without_arguments;
-use crate::native::types::{Kind, Types, data_members};
+use crate::native::types::{Kind, Types};
 
 pub struct Subject<'s, 'a> {
     pub function: &'s Function<'a>,
@@ -33,14 +33,14 @@ pub struct Deeds {
     /// May look different afterwards.
     pub disturbs: Bits,
     /// Their owning pointer is copied into another variable.
-    moves: Bits,
+    pub moves: Bits,
     /// It may write or free memory outside the frame.
     is_wild: bool,
     /// Their address is taken.
     mentions: Bits,
     /// By owned part.
-    uses: Bits,
-    renews: Bits,
+    pub uses: Bits,
+    pub renews: Bits,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -51,6 +51,8 @@ pub struct Standing {
     pub assigned: Bits,
     /// Moved out or dropped on some way here.
     pub moved: Bits,
+    /// Borrows that are past their last use.
+    pub spent: Bits,
 }
 
 pub struct Lifetimes {
@@ -70,16 +72,16 @@ impl Standing {
 }
 
 impl Subject<'_, '_> {
-    fn all(&self, fits: impl Fn(&Slot) -> bool) -> Bits {
+    pub fn all(&self, fits: impl Fn(&Slot) -> bool) -> Bits {
         (0..self.slots.len()).filter(|index| fits(&self.slots[*index])).collect()
     }
 
-    fn at(&self, spot: Spot, bytes: u32) -> Bits {
+    pub fn at(&self, spot: Spot, bytes: u32) -> Bits {
         self.all(|slot| slot.overlap(spot, bytes).is_some())
     }
 
     /// Every owned part, with its variable.
-    fn parts(&self) -> impl Iterator<Item = (usize, &crate::native::types::Owned)> {
+    pub fn parts(&self) -> impl Iterator<Item = (usize, &crate::native::types::Owned)> {
         self.slots
             .iter()
             .enumerate()
@@ -93,48 +95,23 @@ impl Subject<'_, '_> {
         self.assume_assigned(&mut deeds, &declared);
         let assigned = self.assigned(&deeds, &declared);
         let scope = self.scopes(&declared, &assigned);
-        let dead = self.dead(&deeds, &scope);
-
-        // A call that is only lent a variable has a landing pad that drops it.
-        let dead_after = |index: usize| {
-            let next = self.graph.stretches[index].to.iter().map(|(to, _)| dead[*to].clone());
-            next.reduce(|all, next| all & &next).unwrap_or_default()
-        };
-        // A variable that will never be dropped has been moved, or is about to be. Its value stays
-        // good until a call, or until another variable may have taken it over.
-        let leave = |index: usize, spoiled: &Bits, way: Way| {
-            let deeds = &deeds[index];
-            let has_new_owner = deeds.stores.iter().any(|slot| !self.slots[slot].owned.is_empty());
-            let dead_after = if self.graph.stretches[index].is_call || has_new_owner {
-                dead_after(index)
-            } else {
-                Bits::default()
-            };
-            let first_lent =
-                if way == Way::Unwind { Bits::default() } else { &deeds.lends - &assigned[index] };
-            (spoiled | &dead_after) - &deeds.stores - &first_lent
-        };
-        let spoiled = self.graph.forward(Bits::default(), |a, b| a | b, leave);
-        let take = |index: usize, taken: &Bits, _| {
-            ((taken - &deeds[index].stores) | &deeds[index].moves) & &scope[index]
-        };
-        let taken = self.graph.forward(Bits::default(), |a, b| a | b, take);
-
+        let spent = self.follow_values(&mut deeds, &scope, &self.exposed());
         let (mut before, mut after) = (Vec::new(), Vec::new());
-        for (index, stretch) in self.graph.stretches.iter().enumerate() {
-            let arriving =
-                stretch.from.iter().map(|(from, _)| scope[*from].clone()).reduce(|all, next| all & &next);
-            let moved = &spoiled[index] & &dead[index] | &taken[index];
+        for (index, moved) in self.moved(&deeds, &scope, &assigned, &declared).into_iter().enumerate() {
+            let arriving = self.graph.stretches[index].from.iter().map(|(from, _)| scope[*from].clone());
+            let arriving = arriving.reduce(|all, next| all & &next).unwrap_or_default();
             before.push(Standing {
-                scope: arriving.unwrap_or_default(),
+                scope: arriving,
                 assigned: assigned[index].clone(),
-                moved,
+                moved: moved.0,
+                spent: spent[index].clone(),
             });
+            let assigned = &assigned[index] | &deeds[index].stores | &deeds[index].lends;
             after.push(Standing {
                 scope: scope[index].clone(),
-                assigned: &assigned[index] | &deeds[index].stores | &deeds[index].lends,
-                moved: leave(index, &spoiled[index], Way::Normal) & &dead_after(index)
-                    | &take(index, &taken[index], Way::Normal),
+                assigned,
+                moved: moved.1,
+                spent: spent[index].clone(),
             });
         }
         Lifetimes { deeds, scope, before, after, drop_flags }
@@ -192,14 +169,21 @@ impl Subject<'_, '_> {
         stores.peek().is_some() && stores.all(|store| store.number.is_some())
     }
 
+    /// The variables whose own bytes can be written through a pointer.
+    fn exposed(&self) -> Bits {
+        let effects = self.effects.of.iter().zip(&self.code.instructions);
+        let taken = effects
+            .filter(|(_, instruction)| instruction.mnemonic() != Mnemonic::Test)
+            .filter_map(|(effect, _)| effect.mentions);
+        taken.fold(self.all(|slot| !slot.spot.is_some_and(Spot::is_on_stack)), |all, spot| {
+            all | &self.at(spot, 1)
+        })
+    }
+
     fn deeds(&self, drop_flags: &[Vec<Spot>]) -> Vec<Deeds> {
         let is_rust = self.function.language == Language::Rust;
-        let mut exposed = self.all(|slot| !slot.spot.is_some_and(Spot::is_on_stack));
-        let mut stashed = Bits::default();
-        for (effect, instruction) in self.effects.of.iter().zip(&self.code.instructions) {
-            if let Some(spot) = effect.mentions.filter(|_| instruction.mnemonic() != Mnemonic::Test) {
-                exposed = exposed | &self.at(spot, 1);
-            }
+        let (exposed, mut stashed) = (self.exposed(), Bits::default());
+        for effect in &self.effects.of {
             if let Some(address) = effect.store.and_then(|store| store.address).filter(|_| !is_rust) {
                 stashed = stashed | &self.at(address, 1);
             }
@@ -426,26 +410,9 @@ impl Subject<'_, '_> {
             |index, assigned, way| match way {
                 Way::Normal => assigned | &deeds[index].stores | &deeds[index].lends,
                 Way::Unwind => assigned | &deeds[index].stores,
-                Way::Resume(state) => (assigned | &deeds[index].stores) & &self.kept_in_future(state),
+                Way::Resume(state) => (assigned | &deeds[index].stores) & &self.in_future(state).0,
             },
         )
-    }
-
-    /// The variables that a future holds while it waits in this state. The stack ones are gone.
-    fn kept_in_future(&self, state: u64) -> Bits {
-        let parts =
-            self.function.future.iter().flat_map(|future| future.children_tagged(gimli::DW_TAG_variant_part));
-        let variant = parts
-            .flat_map(|part| part.children())
-            .find(|variant| variant.number(gimli::DW_AT_discr_value) == Some(state));
-        let fields =
-            variant.into_iter().flat_map(data_members).flat_map(|(_, fields)| data_members(fields.die));
-        let offsets: Vec<i64> = fields.map(|(_, field)| field.at.into()).collect();
-        self.all(|slot| {
-            let in_future = slot.stable_location().filter(|address| address.hops != 0);
-            slot.role == Role::Global
-                || in_future.is_some_and(|address| offsets.contains(&address.offsets[1]))
-        })
     }
 
     /// Scopes without the holes that macros and moved code leave in them.
@@ -474,26 +441,5 @@ impl Subject<'_, '_> {
             later.fold(here, |all, (to, _)| all | &again[*to]) & &entered[index]
         });
         stated.into_iter().zip(again).map(|(stated, again)| stated | &again).collect()
-    }
-
-    /// The variables with an owned part that nothing will drop or borrow any more.
-    fn dead(&self, deeds: &[Deeds], scope: &[Bits]) -> Vec<Bits> {
-        let owners: Vec<usize> = self.parts().map(|(variable, _)| variable).collect();
-        if owners.is_empty() {
-            return vec![Bits::default(); deeds.len()];
-        }
-        let parts_of = |variables: &Bits| {
-            (0..owners.len()).filter(|part| variables.has(owners[*part])).collect::<Bits>()
-        };
-        let live = self.graph.backward(|index, live: &[Bits]| {
-            let stretch = &self.graph.stretches[index];
-            let later = stretch.to.iter().fold(Bits::default(), |all, (to, _)| all | &live[*to]);
-            // What the next pass of a loop does with its own variable keeps nothing alive.
-            let later = if stretch.is_loop_head { later & &parts_of(&scope[index]) } else { later };
-            (later - &deeds[index].renews) | &deeds[index].uses
-        });
-        live.iter()
-            .map(|live| (0..owners.len()).filter(|part| !live.has(*part)).map(|part| owners[part]).collect())
-            .collect()
     }
 }

@@ -12,6 +12,8 @@ mod graph;
 pub mod legend;
 mod lifetimes;
 mod module;
+mod origins;
+mod ownership;
 mod reads;
 mod result;
 mod signature;
@@ -74,6 +76,13 @@ pub fn obstacle(bytes: &[u8], name: &str) -> Option<Problem> {
         detail: format!("{name} ran unrecorded, because it is linked statically"),
         hint: "link it dynamically against glibc: without `-static`, `+crt-static` or a musl target".into(),
     })
+}
+
+/// Not a script, a static program or one for another C library.
+pub fn can_load_probe(bytes: &[u8]) -> bool {
+    let image = Image::parse(bytes);
+    let linker = image.as_ref().and_then(|image| image.bytes(&image.section(".interp")?));
+    linker.is_some_and(|path| path.ends_with(b"/ld-linux-x86-64.so.2\0"))
 }
 
 pub struct Module<'a> {

@@ -156,6 +156,33 @@ impl Reads<'_> {
         });
     }
 
+    /// A panic leaves no registers to go by, and the frame's own values may have been dropped. Plain
+    /// ones and what it was lent are still where they were last seen.
+    pub fn when_unwound(&mut self, language: Language) {
+        for (index, slot) in self.slots.iter().enumerate() {
+            // A C struct may be only partly filled in, and how far is known only at a site.
+            let is_plain = language == Language::Rust
+                && !slot.traits.has_pointers
+                && !slot.traits.is_spread
+                && slot.spot.is_some_and(Spot::is_on_stack);
+            let is_lent = slot.role == Role::Argument
+                && slot.traits.borrows
+                && slot.traits.changes_behind
+                && slot.owned.is_empty();
+            let dangles = if language == Language::Rust { 0 } else { read_flag::MAY_DANGLE };
+            self.out.extend((is_plain || is_lent).then(|| Read {
+                action: Action::Observe,
+                location: Location { base: base::KEPT, ..Location::default() },
+                variable: slot.variable,
+                layout: self.legend.variables[slot.variable as usize].layout.0,
+                size: slot.size,
+                slot: index as u16,
+                flags: read_flag::IF_SEEN
+                    | if is_plain { read_flag::PLAIN } else { read_flag::DEEP | dangles },
+            }));
+        }
+    }
+
     pub fn result(&mut self, variable: u32, returned: &Returned, size: u32) {
         let at = |base: u16| Location { base, ..Location::default() };
         let location = match returned {

@@ -257,7 +257,9 @@ impl Chooser<'_> {
             before: 0,
             is_before_label: false,
             scope: scope.clone(),
-            restates: (in_sight & scope & &(&standing.assigned | &pending.sent)) - &observes,
+            restates: (in_sight & scope & &(&standing.assigned | &pending.sent))
+                - &observes
+                - &standing.spent,
             assigned: standing.assigned.clone(),
             fresh: &pending.stored & &observes,
             moved: if is_exit { Bits::default() } else { moved },

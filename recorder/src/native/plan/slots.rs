@@ -15,6 +15,7 @@ pub struct Slot {
     pub variable: u32,
     pub name: String,
     pub role: Role,
+    pub line: u32,
     pub block: usize,
     /// The line of a Rust local's `let`.
     pub let_at: Option<Place>,

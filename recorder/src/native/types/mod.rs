@@ -18,7 +18,7 @@ use backstory_store::model::Language;
 pub use self::classes::bit_field;
 pub use self::cpp::short_cpp_name;
 pub use self::load::{Loader, type_name};
-pub use self::members::{data_members, resolved, size_of};
+pub use self::members::{Member, data_members, resolved, size_of};
 pub use self::rust_crates::{ANYHOW, crate_of};
 pub use self::traits::{Owned, Traits};
 use super::wire::plan::OpKind;

@@ -16,7 +16,8 @@ codes! {
         Module,
         /// The second word is a child's pid, and above it the status that `wait` gave.
         ChildEnded,
-        /// Carries a program that is about to be started, in case it cannot load the probe.
+        /// Carries a program that is about to be started, in case it cannot load the probe. Answer:
+        /// whether it is the project's and can.
         Starting,
         /// A runner's child is about to become a test. Once it has, the runner may announce the next.
         Launching,

@@ -101,7 +101,9 @@ records! {
         /// For `Jump`, the register that holds the target.
         pub register: u8,
         /// How many of its reads are a `Forget`, which the decoder must follow.
-        pub forgets: u32,
+        pub forgets: u16,
+        /// For an entry: how many more reads follow, for when a panic leaves the frame.
+        pub last_reads: u16,
     }
 
     /// `base + offsets[0]`, then for each hop the word there plus the next offset.
