@@ -91,6 +91,9 @@ fn a_write_within_a_large_value_has_its_narrow_path() {
         all_changes(&project.frame("step@1")),
         ["self.memory[7] = 1", "self.registers[3] = 9", "self.halted = true"]
     );
+    let frame = project.frame("duplicate@1");
+    assert!(argument(&frame, "machine").ends_with("registers: [1, 1, 1, 1], halted: true }"));
+    assert_eq!(argument(&frame, "copies"), "2");
     let mut changes = all_changes(&project.frame("middle@1"));
     changes.retain(|change| !change.starts_with("worker"));
     assert_eq!(

@@ -71,6 +71,12 @@ fn middle(numbers: &mut Vec<u64>, points: &mut [Point], names: &mut Vec<String>,
     }
 }
 
+/// Its frame is so large that a loop in the prologue touches each page.
+fn duplicate(machine: Machine, copies: u8) -> u8 {
+    let own = machine;
+    own.memory[0] + copies
+}
+
 struct Link(Option<Box<Link>>);
 
 fn beyond(list: &[u32], text: &str, chain: &Link) -> usize {
@@ -84,6 +90,7 @@ fn main() {
     };
     Garage { _visits: vec![0; 1000], cars: vec![car("old"), car("new")] }.inflate();
     Machine { memory: [0; 65_536], registers: [0; 4], halted: false }.step();
+    duplicate(Machine { memory: [0; 65_536], registers: [1; 4], halted: true }, 2);
     parse("text");
     middle(&mut vec![0; 100], &mut vec![Point { x: 0, y: 0 }; 100], &mut vec!["name".into(); 100], &mut vec![Job::Waiting; 100]);
     let chain = (0..8).fold(Link(None), |next, _| Link(Some(Box::new(next))));

@@ -92,7 +92,8 @@ impl Slot {
 /// The first instruction after the frame is set up.
 pub fn prologue_end(function: &Function<'_>, code: &Code<'_>) -> usize {
     let marked = function.rows.iter().find(|row| row.ends_prologue);
-    let row = marked.or_else(|| function.rows.iter().find(|row| row.address > code.start));
+    // LLVM marks no end where a loop probes a large frame, and gives that loop line 0.
+    let row = marked.or_else(|| function.rows.iter().find(|row| row.address > code.start && row.line != 0));
     let first_return = code.flows.iter().position(|flow| *flow == Flow::Return);
     let limit = first_return.map_or(code.len() - 1, |ret| epilogue_start(code, ret));
     row.map_or(0, |row| code.index_from(row.address)).min(limit)
