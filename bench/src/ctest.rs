@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use backstory_bench::{first_difference, steady};
 use backstory_store::Recording;
 use backstory_store::model::TestStatus;
 
@@ -34,10 +35,10 @@ fn results(output: &str) -> Vec<&str> {
 }
 
 pub fn faults(plain: &str, recorded: &str, recording: &Recording) -> Result<Vec<String>> {
-    let (plain, recorded) = (results(plain), results(recorded));
+    let (plain, recorded) = (steady(plain), steady(recorded));
+    let (plain, recorded) = (results(&plain), results(&recorded));
     ensure!(!plain.is_empty(), "the plain command ran no tests");
-    let mut faults =
-        Vec::from_iter(backstory_bench::first_difference(&plain.join("\n"), &recorded.join("\n")));
+    let mut faults = Vec::from_iter(first_difference(&plain.join("\n"), &recorded.join("\n")));
     let tests = recording.tests()?;
     let reported = (plain.len(), plain.iter().filter(|line| line.ends_with(" Passed")).count());
     let stored = (tests.len(), tests.iter().filter(|test| test.status == TestStatus::Passed).count());
