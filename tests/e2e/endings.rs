@@ -71,6 +71,22 @@ fn a_killed_recorder_takes_the_command_with_it() {
 }
 
 #[test]
+fn what_a_killed_recorder_had_saved_is_recovered() {
+    let project = Project::rust_main("stalls");
+    let search = ["grep", "-rqE", "--include=checkpoint.json", r#""checkpoints": ?[2-9]"#, ".backstory"];
+    // The first is written as the run begins.
+    let has_checkpoint = || project.command(&search).status().unwrap().success();
+    for command in [&["./stalls"][..], &["./stalls", "busy"]] {
+        let (mut recorder, _) = project.record_until(command, "pid ");
+        eventually("it has saved", has_checkpoint);
+        recorder.kill().unwrap();
+        recorder.wait().unwrap();
+        assert_eq!(returned(&project.frame("prepare@1")), "42");
+        assert_eq!(project.frame("main@1")["outcome"]["kind"], "unfinished");
+    }
+}
+
+#[test]
 fn a_store_that_can_take_no_more_lets_the_command_finish() {
     require!("prlimit");
     let project = Project::rust_main("churns");
