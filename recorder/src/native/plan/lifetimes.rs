@@ -375,11 +375,13 @@ impl Subject<'_, '_> {
     /// A value with no bytes needs no store, and Rust fills an array in a loop that seems optional.
     fn assume_assigned(&self, deeds: &mut [Deeds], declared: &[Option<Bits>]) {
         let mut assumed = self.all(|slot| slot.size == 0 && self.function.language == Language::Rust);
-        let arrays = self.all(|slot| slot.is_array && self.function.language == Language::Rust);
+        let arrays = self
+            .all(|slot| slot.is_array && !slot.is_declared_bare && self.function.language == Language::Rust);
         for (deeds, declared) in deeds.iter().zip(declared) {
-            assumed = declared.iter().fold(assumed, |assumed, declared| {
-                assumed | &(((&deeds.stores | &deeds.mentions) & &arrays) - declared)
-            });
+            let in_no_scope = Bits::default();
+            assumed = assumed
+                | &(((&deeds.stores | &deeds.mentions) & &arrays)
+                    - declared.as_ref().unwrap_or(&in_no_scope));
         }
         for (index, stretch) in self.graph.stretches.iter().enumerate().filter(|_| !assumed.is_empty()) {
             let entered = stretch

@@ -391,5 +391,4 @@ impl Track {
             activation.changes.sort_by_key(|change| change.step);
         }
     }
-
 }

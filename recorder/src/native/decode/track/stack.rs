@@ -25,7 +25,13 @@ impl Track {
 
     /// Leaves and enters inlined bodies until `body` is on top.
     #[cold]
-    pub(super) fn change_inlining(&mut self, base: usize, body: u32, next: &mut Step, sink: &mut Sink) -> Option<()> {
+    pub(super) fn change_inlining(
+        &mut self,
+        base: usize,
+        body: u32,
+        next: &mut Step,
+        sink: &mut Sink,
+    ) -> Option<()> {
         let module = self.stack[base].module;
         let bodies = &sink.catalogue.modules[usize::from(module)].legend.bodies;
         let mut wanted: Vec<(u32, Option<u32>)> =
@@ -164,7 +170,14 @@ impl Track {
     }
 
     /// A frame that was parked goes on. One that was not is the child's side of a fork.
-    pub(super) fn rejoin(&mut self, module: u16, body: u32, address: u64, step: Step, sink: &mut Sink) -> Option<()> {
+    pub(super) fn rejoin(
+        &mut self,
+        module: u16,
+        body: u32,
+        address: u64,
+        step: Step,
+        sink: &mut Sink,
+    ) -> Option<()> {
         let bodies = &sink.catalogue.modules[usize::from(module)].legend.bodies;
         let body = std::iter::successors(Some(body), |body| Some(bodies[*body as usize].caller?.0)).last()?;
         match self.parked.remove(&(address, module, body)) {
