@@ -9,6 +9,7 @@ static UNSTEADY: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let rules = [
         (r"(finished in|ran in|took|target\(s\) in) (\d+m )?[\d.]+s", "$1 TIME"),
         (r"(thread '[^\n]*') \(\d+\)", "$1 (ID)"),
+        (r"(?m)^[^\n]*Blocking[^\n]* waiting for file lock[^\n]*\n", ""),
         (r"(?m)^test [^\n]* has been running for over \d+ seconds\r?\n", ""),
         (r"\r?\n(\r?\x1b\[\?7lbackstory: [^\x1b]*\x1b\[K\x1b\[\?7h)+\r\x1b\[K", ""),
         (r"\x1bD\x1bM|\x1b7[^\n]*?\x1b8", ""),

@@ -14,6 +14,7 @@ mod lifetimes;
 mod module;
 mod origins;
 mod ownership;
+mod points;
 mod reads;
 mod result;
 mod signature;
