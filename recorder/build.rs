@@ -8,7 +8,7 @@ use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=probe");
-    println!("cargo::rerun-if-changed=src/native/wire");
+    println!("cargo::rerun-if-changed=src/session/wire");
     println!("cargo::rerun-if-env-changed=RUSTC_WORKSPACE_WRAPPER");
     let setting = |name: &str| env::var(name).unwrap_or_default();
     if setting("CARGO_CFG_TARGET_OS") != "linux" || setting("CARGO_CFG_TARGET_ARCH") != "x86_64" {

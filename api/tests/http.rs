@@ -91,7 +91,7 @@ impl Served {
             value: None,
             path: writer.path(function, &[]),
         };
-        writer.frame(frame, &[], &[Change { step: Step(1), variable, value, object: 0 }]);
+        writer.frame(frame, &[], &[Change { step: Step(1), variable, value, object: 0, contended: false }]);
         writer.seal(Ending { exit: Some(0), complete: true }).unwrap().id
     }
 

@@ -31,7 +31,7 @@ mod variables;
 mod vfork;
 mod walk;
 mod watches;
-#[path = "../src/native/wire/mod.rs"]
+#[path = "../src/session/wire/mod.rs"]
 mod wire;
 
 #[panic_handler]

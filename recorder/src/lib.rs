@@ -18,6 +18,8 @@ mod project;
 mod record;
 pub mod runners;
 mod scope;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod session;
 mod settings;
 #[cfg(test)]
 mod testing;

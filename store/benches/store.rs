@@ -58,7 +58,7 @@ impl Program {
         let (mut steps, mut changes) = (Vec::new(), Vec::new());
         let mut change = |program: &mut Self, step, variable| {
             let variable = VariableId(function * 2 + variable);
-            changes.push(Change { step, variable, value: program.value(), object: 0 });
+            changes.push(Change { step, variable, value: program.value(), object: 0, contended: false });
         };
         change(self, id.step(), 0);
         let path = self.rng.u32(..3);

@@ -93,6 +93,11 @@ pub enum Role {
     Global,
     /// Stands for the result, to give its declared type. It has no changes.
     Return,
+    /// Stands for what a generator yields. Each yield is a change, also of an equal value.
+    Yield,
+    /// Stands for the exceptions that arrive in the frame, from its own code or from a call, whether
+    /// or not it then catches them. Each is a change, also of an equal value.
+    Raise,
 }
 
 /// One binding of a name. A name that is bound twice in a function is two variables.
@@ -160,6 +165,8 @@ pub struct Change {
     /// Tells apart equal objects within a process, and an object from a later one at its address.
     /// It names what the variable refers to, or holds. 0 for plain data.
     pub object: u64,
+    /// Another thread ran during the step, and may have made the change.
+    pub contended: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -204,6 +211,8 @@ pub enum ShapeKind {
     Char,
     /// The content itself, unquoted.
     Str,
+    /// A character up to U+00FF for each byte. A label names the type around them: `bytearray(b'a')`.
+    Bytes,
     /// Shown as it is: an address, a function's name, `1.5s`.
     Text,
     /// Named children: `Label { a: 1 }`, or a bare `Label` if there are none.
@@ -214,6 +223,8 @@ pub enum ShapeKind {
     Set,
     /// Keys and values in turn.
     Map,
+    /// One of an enum's members, labelled `Color.RED`, with its value as the child.
+    Member,
     /// Two children with the label between them, as in `1..5`.
     Range,
     /// Shown as its one child, which other threads may write: a lock's or an atomic's content.
@@ -234,7 +245,8 @@ pub struct Shape {
     pub type_name: String,
     /// The name that is printed: the variant's, or the type's without path and arguments.
     pub label: String,
-    /// A record's field names.
+    /// A record's field names. A leading field without one is what the object is besides its
+    /// fields: the items of a subclass of `dict`, or an exception's argument.
     pub fields: Vec<String>,
 }
 
@@ -244,8 +256,8 @@ pub struct Node<'a> {
     pub shape: ShapeId,
     pub text: &'a str,
     pub children: &'a [ValueId],
-    /// Set if only a beginning is kept: the true number of items, entries or bytes, or
-    /// [`Node::UNKNOWN_LENGTH`].
+    /// Set if only a beginning is kept: the true number of items, entries or bytes (of a
+    /// Python string, characters), or [`Node::UNKNOWN_LENGTH`].
     pub cut_from: Option<u64>,
     /// The step at which the node was seen when it was written.
     pub seen: Step,
@@ -257,6 +269,8 @@ impl Node<'_> {
 
 /// The reason given for a variable whose value now belongs to another.
 pub const MOVED: &str = "moved or dropped";
+/// The reason given for a variable that is no longer bound.
+pub const DELETED: &str = "deleted";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Process {

@@ -60,7 +60,7 @@ tables! {
     COVERAGE "coverage", 4096 rows a page: [thread, point] [];
 
     STEPS "steps", 8192 rows a page: [frame, step, point Plain] [];
-    CHANGES "changes", 4096 rows a page: [frame, step, variable Plain, value, object] [];
+    CHANGES "changes", 4096 rows a page: [frame, step, variable Plain, value, object, contended] [];
     VALUES "values", 2048 rows a page: [id, shape Plain, cut_from, seen] [text, children Binary];
     FRAMES "frames", 2048 rows a page: [
         id, function Plain, entry Plain, thread, test, call, caller, caller_line Plain, depth, end_step,

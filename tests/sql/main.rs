@@ -70,6 +70,7 @@ fn fixture() -> Fixture {
         variable,
         value,
         object: 0,
+        contended: false,
     });
     w.frame(outer, &steps, &changes);
     let (outcome, caller) = (OutcomeKind::Unfinished, Some(id));
@@ -155,7 +156,13 @@ fn duckdb_decodes_numbers_of_every_width() {
     let mut w = store.begin(RunInfo::default()).unwrap();
     let objects =
         (0..20_000u64).map(|n| n.wrapping_pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (n / 200 % 64));
-    let change = |object| Change { step: Step(1), variable: VariableId(0), value: ValueId(0), object };
+    let change = |object| Change {
+        step: Step(1),
+        variable: VariableId(0),
+        value: ValueId(0),
+        object,
+        contended: false,
+    };
     w.segment(FrameId(1), ThreadId(0), &[], &Vec::from_iter(objects.clone().map(change)));
     w.seal(Ending::default()).unwrap();
     fixture.recording = store.recording(None).unwrap();

@@ -296,7 +296,7 @@ impl Tape {
         let value = self.value(&value);
         let open = self.top();
         let variable = open.scope.iter().rfind(|(bound, _)| bound == name).unwrap().1;
-        open.changes.push(Change { step: open.latest, variable, value, object: 0 });
+        open.changes.push(Change { step: open.latest, variable, value, object: 0, contended: false });
         self
     }
 

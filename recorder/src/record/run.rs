@@ -13,8 +13,8 @@ use backstory_store::{Ending, RunInfo, RunWriter, Store};
 use super::summary::Summary;
 use super::{console, diagnosis, status};
 use crate::launch::shell_word;
-use crate::native::Session;
 use crate::process::{Ended, Supervisor};
+use crate::session::Session;
 use crate::{Error, Options, Project, Scope};
 
 pub(super) fn run(command: &[OsString], options: &Options) -> Result<u8, Error> {

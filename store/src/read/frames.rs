@@ -103,12 +103,13 @@ impl Recording {
 
     pub fn read_changes(&self, segment: &Segment) -> Result<Vec<Change>> {
         self.table(&schema::CHANGES).collect(span(segment.change_row, segment.changes), |row| {
-            let [_, step, variable, value, object] = row.numbers();
+            let [_, step, variable, value, object, contended] = row.numbers();
             Some(Change {
                 step: Step(large(step)?),
                 variable: VariableId(id_below(variable, self.sizes.variables)?),
                 value: self.value_id(value)?,
                 object: object as u64,
+                contended: contended != 0,
             })
         })
     }

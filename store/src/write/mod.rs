@@ -330,13 +330,14 @@ impl RunWriter {
         for row in steps {
             self.tables.steps.push([frame, row.step.0 as i64, schema::action_code(row.action)]);
         }
-        for &Change { step, variable, value, object } in changes {
+        for &Change { step, variable, value, object, contended } in changes {
             self.tables.changes.push([
                 frame,
                 step.0 as i64,
                 variable.0.into(),
                 value.0 as i64,
                 object as i64,
+                contended.into(),
             ]);
         }
         stretch

@@ -151,7 +151,13 @@ impl Oracle {
             for _ in 0..self.rng.u8(..3) / 2 * 2 {
                 let object = if self.rng.bool() { 0 } else { self.rng.u64(..) };
                 let variable = VariableId(self.rng.u32(..FUNCTIONS));
-                changes.push(Change { step, variable, value: self.value(w), object });
+                changes.push(Change {
+                    step,
+                    variable,
+                    value: self.value(w),
+                    object,
+                    contended: object % 3 == 1,
+                });
             }
         }
         let function = self.rng.u32(..FUNCTIONS - 1);

@@ -6,7 +6,7 @@ use iced_x86::OpKind;
 
 use super::code::{Code, Flow};
 use super::unwind::Unwinding;
-use crate::native::wire::plan::{Header, Pair, Patch, RED_ZONE, SITE_OPERAND, Site};
+use crate::session::wire::plan::{Header, Pair, Patch, RED_ZONE, SITE_OPERAND, Site};
 
 /// The plan's header has the first page.
 pub const CODE_START: usize = 4096;

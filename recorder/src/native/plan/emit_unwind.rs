@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use super::effects::RSP;
 use super::emit::{Copied, Emitter, STUB_BYTES, STUB_LOWERED_FROM};
 use super::unwind::{Handlers, OMITTED, RETURN_ADDRESS, Row, is_relative, type_bytes};
-use crate::native::wire::Record;
-use crate::native::wire::plan::{Header, Personality, RED_ZONE, Table};
+use crate::session::wire::Record;
+use crate::session::wire::plan::{Header, Personality, RED_ZONE, Table};
 
 /// A signed 32-bit distance from the field itself.
 const RELATIVE: u8 = 0x1b;

@@ -16,12 +16,13 @@ use super::sites::{self, Purpose};
 use super::slots::{self, Slot};
 use super::unfilled::Unfilled;
 use super::unwind::Unwinding;
-use super::{Refusal, legend, signature, system_v};
+use super::{Refusal, signature, system_v};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::functions::{Function, Variable, future_pointer};
 use crate::native::debug::location::{self, Address};
 use crate::native::types::{Kind, Type, TypeId, size_of, type_name};
-use crate::native::wire::plan::{Site, SiteKind};
+use crate::session::legend;
+use crate::session::wire::plan::{Site, SiteKind};
 
 /// Inlined frames are entered and left between two sites, and each needs step numbers of its own.
 const TICKS_PER_INLINED_LEVEL: usize = 3;

@@ -9,7 +9,6 @@ mod emit_unwind;
 mod function;
 mod globals;
 mod graph;
-pub mod legend;
 mod lifetimes;
 mod module;
 mod origins;
@@ -32,15 +31,15 @@ use std::path::Path;
 
 use backstory_store::model::{Problem, Unrecorded};
 
-use self::legend::Legend;
 use self::module::Planner;
 use super::debug::dwarf::{Dwarf, Storage};
 use super::debug::functions::Reader;
 use super::debug::image::Image;
 use super::debug::lines;
 use super::debug::sources::Sources;
-use super::wire::events::Head;
 use crate::Settings;
+use crate::session::legend::Legend;
+use crate::session::wire::events::Head;
 
 /// Completes "it was not recorded because ...".
 type Refusal = &'static str;

@@ -9,7 +9,6 @@ use super::code::{Callee, Callees, Code};
 use super::emit::{CODE_START, Emitter, Probe};
 use super::function::{add_jump_probes, bare_probe};
 use super::globals::{Globals, address_of};
-use super::legend::{self, Legend};
 use super::survey::Unit;
 use super::unwind::{Tables, Unwinding};
 use super::wrappers::Wrappers;
@@ -21,8 +20,9 @@ use crate::native::debug::image::Image;
 use crate::native::debug::names;
 use crate::native::debug::sources::Sources;
 use crate::native::types::{ANYHOW, Content, Hold, Kind, Loader, TypeId, crate_of, programs};
-use crate::native::wire::Record;
-use crate::native::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
+use crate::session::legend::{self, Legend};
+use crate::session::wire::Record;
+use crate::session::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
 
 /// The standard library's functions through which Rust's test runner captures output.
 const HOOKS: [(&str, SiteKind); 3] = [

@@ -5,11 +5,11 @@ use foldhash::HashMap;
 
 use super::bits::Bits;
 use super::graph::Place;
-use super::legend;
 use super::sites::{Chosen, Purpose};
 use super::slots::Slot;
 use crate::native::debug::functions::Function;
 use crate::native::types::TypeId;
+use crate::session::legend;
 
 pub struct Points<'p> {
     pub legend: &'p mut legend::Legend,
@@ -19,7 +19,12 @@ pub struct Points<'p> {
 }
 
 impl Points<'_> {
-    pub fn add_bodies(&mut self, function: &Function<'_>, chosen: &[Chosen], results: &[Option<(u32, TypeId)>]) {
+    pub fn add_bodies(
+        &mut self,
+        function: &Function<'_>,
+        chosen: &[Chosen],
+        results: &[Option<(u32, TypeId)>],
+    ) {
         let places = || {
             chosen.iter().filter_map(|site| {
                 if let Purpose::Line { place, .. } = site.purpose { Some((place, site)) } else { None }

@@ -4,14 +4,14 @@ use backstory_store::model::{Language, Role};
 
 use super::effects::{Base, Effects, RAX, RBP, RSP, Spot};
 use super::function::State;
-use super::legend::Legend;
 use super::result::Returned;
 use super::sites::{Chosen, Purpose};
 use super::slots::{Slot, stack_spot};
 use super::unwind::Unwinding;
 use crate::native::debug::location::{Address, Origin};
 use crate::native::types::{Hold, Kind, Types};
-use crate::native::wire::plan::{Action, Location, Read, base, read_flag};
+use crate::session::legend::Legend;
+use crate::session::wire::plan::{Action, Location, Read, base, read_flag};
 
 pub struct Reads<'r> {
     pub out: &'r mut Vec<Read>,

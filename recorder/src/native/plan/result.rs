@@ -12,7 +12,7 @@ use super::effects::{RAX, RDX, dwarf_number, is_written};
 use super::graph::epilogue_start;
 use super::signature::Convention;
 use crate::native::types::{Kind, RecordStyle, TypeId, Types};
-use crate::native::wire::plan::base::XMM0;
+use crate::session::wire::plan::base::XMM0;
 
 const RCX: u16 = 2;
 

@@ -7,7 +7,7 @@ use super::result::{Piece, Returned};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::without_arguments;
 use crate::native::types::{Loader, bit_field, data_members, resolved, size_of};
-use crate::native::wire::plan::base::{X87, XMM0};
+use crate::session::wire::plan::base::{X87, XMM0};
 
 /// For each eight bytes: whether they hold only floats. `None` if they hold nothing.
 type Words = [Option<bool>; 2];

@@ -16,7 +16,7 @@ use crate::native::debug::functions::Function;
 use crate::native::types::{
     Content, Field, Kind, Pointer, Record, RecordStyle, Type, TypeId, Types, data_members,
 };
-use crate::native::wire::plan::{Action, Read, read_flag};
+use crate::session::wire::plan::{Action, Read, read_flag};
 
 /// One bit a field.
 type Fields = u64;

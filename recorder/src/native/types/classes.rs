@@ -12,7 +12,7 @@ use super::{Field, Kind, Record, RecordStyle, Type, TypeId, type_name};
 use crate::native::debug::dwarf::{Die, DieKey};
 use crate::native::debug::image::Image;
 use crate::native::debug::names;
-use crate::native::wire::plan::Typed;
+use crate::session::wire::plan::Typed;
 
 /// What a module's symbols say of its classes.
 #[derive(Default)]

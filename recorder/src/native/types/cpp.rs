@@ -9,7 +9,7 @@ use super::members::{Member, is_pointer, resolved, size_of};
 use super::{Content, Field, Hold, Kind, Pointer, Record, RecordStyle};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::{split_outside, without_arguments};
-use crate::native::wire::plan::OpKind;
+use crate::session::wire::plan::OpKind;
 
 const DEFAULT_ARGUMENTS: [&str; 6] = [
     "std::allocator<",

@@ -8,7 +8,7 @@ use super::members::{Member, alignment_of, data_members, is_pointer, resolved, s
 use super::{Content, Field, Hold, Kind, Pointer, Record, RecordStyle, Tag, Type, TypeId};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::split_outside;
-use crate::native::wire::plan::OpKind;
+use crate::session::wire::plan::OpKind;
 
 /// These add nothing to a vtable pointer and the pointer to their message.
 const EXCEPTIONS_WITH_MESSAGE: [&str; 9] = [

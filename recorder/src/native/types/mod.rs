@@ -21,7 +21,7 @@ pub use self::load::{Loader, type_name};
 pub use self::members::{Member, data_members, resolved, size_of};
 pub use self::rust_crates::{ANYHOW, crate_of};
 pub use self::traits::{Owned, Traits};
-use super::wire::plan::OpKind;
+use crate::session::wire::plan::OpKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TypeId(pub u32);

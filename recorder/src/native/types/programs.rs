@@ -1,8 +1,8 @@
 //! Compiles each type into the ops with which the probe finds what a value points at.
 
 use super::{Content, Hold, Kind, Pointer, RecordStyle, Traits, TypeId, Types};
-use crate::native::wire::plan::{Layout, Op, OpKind, op_flag};
-use crate::native::wire::snapshot::SPREAD_TAG_BYTES;
+use crate::session::wire::plan::{Layout, Op, OpKind, op_flag};
+use crate::session::wire::snapshot::SPREAD_TAG_BYTES;
 
 /// A part with more ops than this is called instead of repeated.
 const MAX_REPEATED_OPS: usize = 24;

@@ -9,7 +9,7 @@ use super::rust_crates::{LOCK_CRATES, crate_of};
 use super::{Content, Field, Hold, Kind, Pointer, Record, RecordStyle, Tag, Type, TypeId};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::{short_rust_type, split_outside, without_arguments};
-use crate::native::wire::plan::OpKind;
+use crate::session::wire::plan::OpKind;
 
 const MAYBE_UNSET: &str = "may be uninitialised";
 

@@ -7,7 +7,7 @@ use super::load::Loader;
 use super::members::{Member, dimensions, size_of, type_parameter};
 use super::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, TypeId};
 use crate::native::debug::dwarf::Die;
-use crate::native::wire::plan::OpKind;
+use crate::session::wire::plan::OpKind;
 
 /// Stands among the traits whose vtables are wanted, once an `anyhow::Error` has been loaded.
 pub const ANYHOW: &str = "anyhow::Error";

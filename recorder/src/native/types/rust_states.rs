@@ -7,7 +7,7 @@ use super::load::Loader;
 use super::members::{Member, type_parameter};
 use super::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, Type};
 use crate::native::debug::dwarf::Die;
-use crate::native::wire::plan::OpKind;
+use crate::session::wire::plan::OpKind;
 
 const UNSET: &str = "not initialised";
 

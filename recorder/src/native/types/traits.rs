@@ -4,7 +4,7 @@ use backstory_store::model::{Language, ValueLimits};
 use foldhash::HashSet;
 
 use super::{Hold, Kind, RecordStyle, TypeId, Types};
-use crate::native::wire::plan::{OpKind, SMALL_BYTES};
+use crate::session::wire::plan::{OpKind, SMALL_BYTES};
 
 /// A larger value is fetched part by part, so that the limits apply within it.
 const MAX_WHOLE_BYTES: u32 = 2048;

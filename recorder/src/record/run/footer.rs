@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
 use super::progress::has_the_terminal;
-use crate::native::Progress;
 use crate::record::console;
+use crate::session::Progress;
 
 /// Only a run that recording makes long has anything drawn beside its output.
 const QUIET_START: Duration = Duration::from_secs(3);

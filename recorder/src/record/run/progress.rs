@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::footer::Footer;
-use crate::native::Progress;
 use crate::process::Supervisor;
 use crate::record::{console, status};
+use crate::session::Progress;
 
 const QUIET_START: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);

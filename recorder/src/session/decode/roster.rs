@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use nix::sys::signal::Signal;
 
 use super::backlog::Leg;
-use crate::native::control::Started;
 use crate::native::doctests::{Example, place_in_name};
 use crate::runners::{Report, Verdict};
+use crate::session::control::Started;
 
 #[derive(Default)]
 pub struct Roster {

@@ -1,6 +1,6 @@
 //! Splits a ring's bytes into records. The tested process can write anything there.
 
-use crate::native::wire::events::{Head, Tag};
+use crate::session::wire::events::{Head, Tag};
 
 #[derive(Clone, Copy)]
 pub struct Record<'a> {

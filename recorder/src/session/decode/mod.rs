@@ -3,15 +3,11 @@
 mod activation;
 mod backlog;
 mod catalogue;
-mod contents;
-mod nodes;
+pub mod nodes;
 mod observed;
-mod records;
-mod regions;
+pub mod records;
 mod roster;
-mod spelling;
 mod track;
-mod values;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
@@ -87,7 +83,12 @@ impl Drop for Closing<'_> {
     }
 }
 
-pub fn run(status: &Status, settings: &Settings, inbox: &Receiver<Notice>, writer: RunWriter) -> RunWriter {
+pub(super) fn run(
+    status: &Status,
+    settings: &Settings,
+    inbox: &Receiver<Notice>,
+    writer: RunWriter,
+) -> RunWriter {
     let (memory, closing) = (&status.memory, Closing(&status.memory));
     let (roster, streams, waiting, results_seen, bytes, steps) = Default::default();
     let sink = Sink::new(Nodes::new(writer));

@@ -128,7 +128,10 @@ impl Activation {
         // An `async fn`'s copy of an argument is no news.
         if !self.changes.iter().any(|change| change.variable == variable) {
             let after_arguments = self.changes.partition_point(|change| change.step == step);
-            self.changes.insert(after_arguments, Change { step, variable, value: value.id, object });
+            self.changes.insert(
+                after_arguments,
+                Change { step, variable, value: value.id, object, contended: false },
+            );
         }
     }
 
@@ -142,7 +145,7 @@ impl Activation {
 
     #[inline]
     pub fn add_change(&mut self, step: Step, variable: VariableId, value: ValueId, object: u64) {
-        self.changes.push(Change { step, variable, value, object });
+        self.changes.push(Change { step, variable, value, object, contended: false });
     }
 
     pub fn flush(&mut self, thread: ThreadId, sink: &mut Sink) {

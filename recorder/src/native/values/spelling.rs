@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use backstory_store::model::{Language, ShapeKind};
 
-use crate::native::wire::events;
+use crate::session::wire::events;
 
 /// The low `bits` of a number, with their sign.
 pub fn with_sign(number: u128, bits: u32) -> i128 {

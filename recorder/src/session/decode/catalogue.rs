@@ -7,9 +7,9 @@ use backstory_store::model::{
 };
 use foldhash::{HashMap, HashSet};
 
-use super::values::Shapes;
 use crate::native::debug::names;
-use crate::native::plan::legend::Legend;
+use crate::native::values::Shapes;
+use crate::session::legend::Legend;
 
 #[derive(Default)]
 pub struct Catalogue {

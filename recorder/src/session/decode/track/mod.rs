@@ -13,8 +13,8 @@ use foldhash::HashMap;
 use super::activation::{Activation, Ending, Sink};
 use super::observed::{DROPPED, Observed, Sighting};
 use super::records::{Record, records};
-use crate::native::wire::events::{Channel, Tag};
-use crate::native::wire::plan::SiteKind;
+use crate::session::wire::events::{Channel, Tag};
+use crate::session::wire::plan::SiteKind;
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 const UNFINISHED: Ending = (OutcomeKind::Unfinished, None);

@@ -1,5 +1,5 @@
 //! The recorder's side of the memory that probes write to, and its other dealings with raw memory
-//! and descriptors. All of the native recorder's `unsafe` is here.
+//! and descriptors. All of a session's `unsafe` is here.
 
 #![allow(unsafe_code)]
 

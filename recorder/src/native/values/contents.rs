@@ -2,14 +2,14 @@
 
 use backstory_store::model::{Language, Node, ShapeKind};
 
-use super::nodes::Value;
-use super::records::word_at;
 use super::regions::Piece;
 use super::spelling::{self, Text};
-use super::values::{Reader, address_text};
+use super::{Reader, address_text};
 use crate::native::types::{Content, Hold, Kind, Pointer, TypeId};
-use crate::native::wire::plan::{Blocks, OpKind, bit_count};
-use crate::native::wire::snapshot;
+use crate::session::decode::nodes::Value;
+use crate::session::decode::records::word_at;
+use crate::session::wire::plan::{Blocks, OpKind, bit_count};
+use crate::session::wire::snapshot;
 
 /// Items without a size are not copied, so nothing else limits them.
 const MAX_EMPTY_ITEMS: u64 = 128;

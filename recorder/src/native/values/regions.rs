@@ -3,10 +3,10 @@
 //! A large value is sent whole whenever any of it changes. A part's bytes and the fingerprints of the
 //! regions that hang from it tell whether it is as before, and so need not be taken apart again.
 
-use super::nodes::{Hash, hash};
-use super::records::word_at;
 use crate::native::types::TypeId;
-use crate::native::wire::snapshot::{Content, HEADER_WORDS, Region};
+use crate::session::decode::nodes::{Hash, hash};
+use crate::session::decode::records::word_at;
+use crate::session::wire::snapshot::{Content, HEADER_WORDS, Region};
 
 /// A region of the snapshot, and where its bytes begin.
 #[derive(Clone, Copy)]

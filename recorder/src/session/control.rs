@@ -20,14 +20,14 @@ use nix::sys::socket::{
 };
 use nix::sys::time::TimeVal;
 
-use super::doctests::{Doctests, Example};
-use super::plan::legend::Legend;
-use super::plan::{self, Mode, Planned};
+use super::legend::Legend;
 use super::wire::control::{Question, SESSION_VARIABLE, role};
 use super::wire::events::Head;
 use super::wire::plan::Header;
 use super::{Status, shared};
 use crate::Settings;
+use crate::native::doctests::{Doctests, Example};
+use crate::native::plan::{self, Mode, Planned};
 
 /// What these load is the project's build, not its run: procedural macros and plug-ins.
 const BUILD_TOOLS: [&str; 8] =

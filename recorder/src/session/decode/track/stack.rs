@@ -3,10 +3,10 @@
 use backstory_store::model::{Action, DropReason, FrameId, OutcomeKind, Step};
 
 use super::{Gap, Track, UNFINISHED};
-use crate::native::decode::activation::{Activation, Ending, Sink};
-use crate::native::decode::observed::{DROPPED, Sighting};
-use crate::native::decode::records::Record;
-use crate::native::wire::plan::SiteKind;
+use crate::session::decode::activation::{Activation, Ending, Sink};
+use crate::session::decode::observed::{DROPPED, Sighting};
+use crate::session::decode::records::Record;
+use crate::session::wire::plan::SiteKind;
 
 /// Frames that a `longjmp` passed look like those of a paused stack, and are never claimed.
 const MAX_PARKED: usize = 50_000;

@@ -1,15 +1,19 @@
 //! Turns the bytes that a probe copied into a value. It touches no process, and trusts no byte.
 
+mod contents;
+pub mod regions;
+pub mod spelling;
+
 use backstory_store::model::{Language, Shape, ShapeId, ShapeKind};
 use foldhash::HashMap;
 
-use super::nodes::{Nodes, Value, hash};
-use super::records::word_at;
-use super::regions::{Piece, Regions};
-use super::spelling::{self, with_sign};
+use self::regions::{Piece, Regions};
+use self::spelling::with_sign;
 use crate::native::types::programs::spread_holder;
 use crate::native::types::{Field, Kind, Record, RecordStyle, Traits, TypeId, Types};
-use crate::native::wire::snapshot::{self, HEADER_WORDS, Region};
+use crate::session::decode::nodes::{Nodes, Value, hash};
+use crate::session::decode::records::word_at;
+use crate::session::wire::snapshot::{self, HEADER_WORDS, Region};
 
 const INVALID: &str = "invalid value";
 const MAX_NESTING: u32 = 2000;

@@ -5,13 +5,13 @@ use backstory_store::model::{Language, MOVED, ShapeKind};
 use super::activation::Sink;
 use super::nodes::Value;
 use super::records::Record;
-use super::regions::Regions;
-use super::spelling::{self, Text};
-use super::values::Reader;
 use crate::native::debug::names;
 use crate::native::types::TypeId;
 use crate::native::types::short_cpp_name;
-use crate::native::wire::events::{Absence, Tag, WATCHES};
+use crate::native::values::Reader;
+use crate::native::values::regions::Regions;
+use crate::native::values::spelling::{self, Text};
+use crate::session::wire::events::{Absence, Tag, WATCHES};
 
 pub const DROPPED: &str = "dropped by a limit";
 /// No honest snapshot is larger.

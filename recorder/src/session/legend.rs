@@ -4,7 +4,7 @@ use backstory_store::model::{Language, PointKind, Role, SourceFile};
 
 use crate::native::debug::functions::Line;
 use crate::native::types::{Traits, TypeId, Types};
-use crate::native::wire::plan::SiteKind;
+use crate::session::wire::plan::SiteKind;
 
 #[derive(Default)]
 pub struct Legend {
