@@ -67,6 +67,7 @@ tables! {
         outcome, value, path Plain, steps, changes, step_row, change_row, segments, segment_row
     ] [];
     SEGMENTS "segments", 2048 rows a page: [frame, first_step, thread, step_row, steps, change_row, changes] [];
+    SPAWNED "spawned", 4096 rows a page: [caller, frame] [];
 
     CALLS "calls", 4096 rows a page: [frame, calls, dropped] [];
     TEST_CALLS "test_calls", 4096 rows a page: [frame, calls, dropped] [];

@@ -22,11 +22,16 @@ fn fixture() -> Fixture {
     let store = Store::open(dir.path()).unwrap();
     let mut w = store.begin(RunInfo::default()).unwrap();
     let language = Language::Rust;
-    let text = Some("fn total(cart: &Cart) {\r\n    let sum = 90;\r\n".into());
+    let text = Some("\u{feff}fn total(cart: &Cart) {\r\n    let sum = 90;\r\n".into());
     let file = w.file(SourceFile { path: "src/cart.rs".into(), package: None, text });
     let function = w.function(Function { name: "shop::total".into(), file, line: 1, language });
-    let variables = [("cart", Some("&Cart".into()), Role::Argument), ("sum", None, Role::Local)];
-    let [cart, sum] = variables.map(|(name, type_name, role)| {
+    let variables = [
+        ("cart", Some("&Cart".into()), Role::Argument),
+        ("sum", None, Role::Local),
+        ("yield", None, Role::Yield),
+        ("raise", None, Role::Raise),
+    ];
+    let [cart, sum, yielded, raised] = variables.map(|(name, type_name, role)| {
         w.variable(Variable { function, name: name.into(), type_name, role, line: 1 })
     });
     let [entry, point] = [(PointKind::Entry, 1), (PointKind::Line, 2)]
@@ -65,13 +70,15 @@ fn fixture() -> Fixture {
     };
     let steps =
         [(11, Action::Visit(point)), (12, Action::Call)].map(|(n, action)| StepRow { step: Step(n), action });
-    let changes = [(10, cart, whole), (11, sum, ninety)].map(|(step, variable, value)| Change {
-        step: Step(step),
-        variable,
-        value,
-        object: 0,
-        contended: false,
-    });
+    let changes = [(10, cart, whole), (10, raised, whole), (11, sum, ninety), (11, yielded, ninety)].map(
+        |(step, variable, value)| Change {
+            step: Step(step),
+            variable,
+            value,
+            object: 0,
+            contended: variable == sum,
+        },
+    );
     w.frame(outer, &steps, &changes);
     let (outcome, caller) = (OutcomeKind::Unfinished, Some(id));
     w.frame(
@@ -121,7 +128,9 @@ fn every_view_shows_the_run() {
             ["RUN-10", 10, 11, "line", total, file, 2, null],
             ["RUN-10", 10, 12, "call", null, null, null, "RUN-12"],
         ],
-        "changes": [["RUN-10", 10, 11, total, "sum", "local", "u32", "90", 0, null]],
+        "changes": [["RUN-10", 10, 11, total, "sum", "local", "u32", "90", 0, null, true]],
+        "yields": [["RUN-10", 10, 11, total, "u32", "90", 0, null]],
+        "exceptions": [["RUN-10", 10, 10, total, "Cart", cart, 3, null]],
         "tests": [["discount", "shop", "failed", "90 != 81", "RUN-10"]],
         "functions": [[total, file, 1, "rust", null, 7, 5]],
         "lines": [["discount", total, file, 2]],
@@ -149,6 +158,22 @@ fn every_view_shows_the_run() {
 }
 
 /// The store encodes its own pages, and DuckDB shares no code with the store's reader.
+#[test]
+fn lines_end_where_their_language_ends_them() {
+    let mut fixture = fixture();
+    let store = Store::open(fixture.dir.path()).unwrap();
+    let mut w = store.begin(RunInfo::default()).unwrap();
+    for (path, language) in [("a.py", Language::Python), ("b.rs", Language::Rust)] {
+        let text = Some("a\r\n\u{c}\nb\rc\n".into());
+        let file = w.file(SourceFile { path: path.into(), package: None, text });
+        w.function(Function { name: "f".into(), file, line: 1, language });
+    }
+    w.seal(Ending::default()).unwrap();
+    fixture.recording = store.recording(None).unwrap();
+    let rows = fixture.rows("SELECT list(text ORDER BY line) FROM sources GROUP BY file ORDER BY file");
+    assert_eq!(rows, json!([[["a", "\u{c}", "b", "c"]], [["a", "\u{c}", "b\rc"]]]));
+}
+
 #[test]
 fn duckdb_decodes_numbers_of_every_width() {
     let mut fixture = fixture();

@@ -63,6 +63,19 @@ impl Recording {
         table.collect(first..first.saturating_add(limit as u64).min(table.rows()), |row| self.read_frame(row))
     }
 
+    /// The first frame later than `after` that has this caller but is none of its steps: a task that it
+    /// spawned, or a call that it made while its own steps were being dropped.
+    pub fn next_spawned(&self, caller: FrameId, after: Step) -> Result<Option<FrameId>> {
+        let table = self.table(&schema::SPAWNED);
+        let (rows, after) = (table.rows_with_key(caller.0 as i64)?, after.0.max(caller.0) as i64);
+        let row = table.bisect(1, rows.clone(), after.saturating_add(1))?;
+        let read = |row: Row<'_>| {
+            let [_, frame] = row.numbers();
+            large(frame).filter(|_| frame > after).map(FrameId)
+        };
+        rows.contains(&row).then(|| table.row(row, read)).transpose()
+    }
+
     /// A frame's stretches in order; none if there is no such frame or it has no history.
     pub fn segments(&self, id: FrameId) -> Result<Vec<Segment>> {
         self.frame(id)?.map_or(Ok(Vec::new()), |stored| self.segments_of(&stored))

@@ -2,7 +2,7 @@
 
 use super::Recording;
 use crate::error::Result;
-use crate::model::{Step, ValueId};
+use crate::model::{Shape, Step, ValueId};
 use crate::rows::{large, small};
 use crate::value::Value;
 use crate::{schema, varint};
@@ -31,6 +31,15 @@ impl Recording {
             unread.extend(children);
         }
         self.value(id).map(Some)
+    }
+
+    /// The shape of a value's root. None of its parts is read.
+    pub fn value_shape(&self, id: ValueId) -> Result<&Shape> {
+        let shapes = self.shapes()?;
+        self.table(&schema::VALUES).row(id.0, |row| {
+            let [_, shape, _, _] = row.numbers();
+            Some(&**shapes.get(small(shape)? as usize)?)
+        })
     }
 
     /// The step at which a node was seen when it was written.

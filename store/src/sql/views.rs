@@ -47,7 +47,7 @@ views! {
     }
     args, "argument, captured variable or global at the start of a call",
     "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
-     WHERE c.step = c.frame" {
+     WHERE c.step = c.frame AND v.role NOT IN ('yield', 'raise')" {
         frame: "frame_id(c.frame)",
         frame_number: "c.frame",
         function: "fn.name",
@@ -75,7 +75,7 @@ views! {
     }
     changes, "new value of a variable after a step",
     "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
-     WHERE c.step <> c.frame" {
+     WHERE c.step <> c.frame AND v.role NOT IN ('yield', 'raise')" {
         frame: "frame_id(c.frame)",
         frame_number: "c.frame",
         step: "c.step",
@@ -83,6 +83,31 @@ views! {
         name: "v.name",
         role: "v.role",
         type: "CASE v.type_name WHEN '' THEN value_type(c.value) ELSE v.type_name END",
+        value: "value_text(c.value)",
+        value_id: "c.value",
+        object: "nullif(c.object, 0)",
+        contended: "c.contended <> 0",
+    }
+    yields, "value that a generator yielded",
+    "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
+     WHERE v.role = 'yield'" {
+        frame: "frame_id(c.frame)",
+        frame_number: "c.frame",
+        step: "c.step",
+        function: "fn.name",
+        type: "value_type(c.value)",
+        value: "value_text(c.value)",
+        value_id: "c.value",
+        object: "nullif(c.object, 0)",
+    }
+    exceptions, "arrival of an exception in a call, caught there or not",
+    "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
+     WHERE v.role = 'raise'" {
+        frame: "frame_id(c.frame)",
+        frame_number: "c.frame",
+        step: "c.step",
+        function: "fn.name",
+        type: "value_type(c.value)",
         value: "value_text(c.value)",
         value_id: "c.value",
         object: "nullif(c.object, 0)",
@@ -117,11 +142,15 @@ views! {
     }
     sources, "line of source text",
     "(SELECT file, unnest(texts) AS text, generate_subscripts(texts, 1) AS line FROM (
-        SELECT file, string_split(rtrim(text, chr(10)), chr(10)) AS texts FROM raw.sources WHERE readable = 1
+        SELECT file, regexp_split_to_array(
+            rtrim(ltrim(text, chr(65279)), chr(13) || chr(10)),
+            CASE WHEN file IN (SELECT file FROM raw.functions WHERE language = 'python')
+                THEN '\\r\\n?|\\n' ELSE '\\r?\\n' END
+        ) AS texts FROM raw.sources WHERE readable = 1
      )) s JOIN raw.files fi ON fi.id = s.file" {
         file: "fi.path",
         line: "s.line",
-        text: "rtrim(s.text, chr(13))",
+        text: "s.text",
     }
     value_nodes, "stored value or part of one",
     "raw.values v JOIN raw.shapes s ON s.id = v.shape" {

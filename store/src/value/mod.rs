@@ -73,11 +73,19 @@ impl Value {
         &self.0.text
     }
 
+    /// The length of [`Value::text`], in the unit of [`Value::cut_from`].
+    pub fn text_length(&self) -> usize {
+        match (self.kind(), self.0.shape.language) {
+            (ShapeKind::Bytes, _) | (ShapeKind::Str, Language::Python) => self.0.text.chars().count(),
+            _ => self.0.text.len(),
+        }
+    }
+
     pub fn children(&self) -> &[Value] {
         &self.0.children
     }
 
-    /// The true number of items, entries or bytes, if this node holds only the first ones.
+    /// The true number of items, entries, bytes or characters, if this node holds only the first ones.
     pub fn cut_from(&self) -> Option<u64> {
         self.0.cut_from
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use crate::model::Language;
+use crate::model::{Language, Shape};
 
 /// Escapes the characters that a terminal would act on or hide, and nothing else.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -31,9 +31,28 @@ fn is_printable(c: char) -> bool {
 pub(super) fn string(out: &mut String, text: &str, language: Language) {
     match language {
         Language::Rust => _ = write!(out, "{text:?}"),
-        Language::Python if !text.contains('\'') || text.contains('"') => quoted(out, text, '\'', language),
+        Language::Python => quoted(out, text, python_quote(text), language),
         _ => quoted(out, text, '"', language),
     }
+}
+
+fn python_quote(text: &str) -> char {
+    if text.contains('\'') && !text.contains('"') { '"' } else { '\'' }
+}
+
+/// `text` has a character for each byte.
+pub(super) fn bytes(out: &mut String, text: &str, shape: &Shape) {
+    let quote = if shape.language == Language::Python { python_quote(text) } else { '"' };
+    out.extend(['b', quote]);
+    for c in text.chars() {
+        match c {
+            // Unlike `bytes`, it escapes an apostrophe between double quotes too.
+            '\'' if shape.label == "bytearray" => out.push_str("\\'"),
+            '\'' | '"' if c != quote => out.push(c),
+            _ => _ = write!(out, "{}", (c as u8).escape_ascii()),
+        }
+    }
+    out.push(quote);
 }
 
 pub(super) fn character(out: &mut String, text: &str, language: Language) {

@@ -1,6 +1,6 @@
 //! A value's text, whole or shortened to a size.
 
-use super::syntax::{Syntax, ellipsis};
+use super::syntax::{Syntax, ellipsis, is_sequence};
 use super::{Value, printable, quote};
 use crate::model::ShapeKind;
 
@@ -36,7 +36,7 @@ fn write_whole(out: &mut String, value: &Value, limit: usize) -> bool {
     use ShapeKind::*;
     let value = value.content();
     match value.kind() {
-        Record | Tuple | List | Set | Map | Range => {
+        Record | Tuple | List | Set | Map | Member | Range => {
             let syntax = Syntax::of(value);
             syntax.open(out);
             for (position, child) in value.children().iter().enumerate() {
@@ -55,23 +55,29 @@ fn write_whole(out: &mut String, value: &Value, limit: usize) -> bool {
             out.push_str(if value.text() == "true" { "True" } else { "False" });
         }
         _ if out.len() + value.text().len() > limit => return false,
-        _ => {
-            write_text(out, value, value.text());
-            if value.cut_from().is_some() {
-                out.push_str(&ellipsis(value));
-            }
-        }
+        _ if value.cut_from().is_some() => write_text(out, value, value.text(), &ellipsis(value)),
+        _ => write_text(out, value, value.text(), ""),
     }
     out.len() <= limit
 }
 
-/// Writes `text`, which is the value's own or its beginning.
-fn write_text(out: &mut String, value: &Value, text: &str) {
-    match value.kind() {
-        ShapeKind::Str => quote::string(out, text, value.shape().language),
-        ShapeKind::Char => quote::character(out, text, value.shape().language),
+/// Writes `text`, which is the value's own or its beginning, and `rest`, which stands for what it lacks.
+fn write_text(out: &mut String, value: &Value, text: &str, rest: &str) {
+    let shape = value.shape();
+    let is_wrapped = shape.kind == ShapeKind::Bytes && !shape.label.is_empty();
+    if is_wrapped {
+        out.extend([&printable(&shape.label), "("]);
+    }
+    match shape.kind {
+        ShapeKind::Bytes => quote::bytes(out, text, shape),
+        ShapeKind::Str => quote::string(out, text, shape.language),
+        ShapeKind::Char => quote::character(out, text, shape.language),
         ShapeKind::Missing => out.extend(["<", &printable(text), ">"]),
         _ => out.push_str(&printable(text)),
+    }
+    out.push_str(rest);
+    if is_wrapped {
+        out.push(')');
     }
 }
 
@@ -90,8 +96,9 @@ fn fit(value: &Value, room: usize) -> String {
 fn shortened(value: &Value, room: usize) -> String {
     let value = value.content();
     let text = match value.kind() {
-        ShapeKind::Str | ShapeKind::Text => beginning(value, room),
-        ShapeKind::Record | ShapeKind::Tuple => shared_among_fields(value, room),
+        ShapeKind::Str | ShapeKind::Bytes | ShapeKind::Text => beginning(value, room),
+        ShapeKind::Tuple if is_sequence(value) => first_items(value, room, 1),
+        ShapeKind::Record | ShapeKind::Tuple | ShapeKind::Member => shared_among_fields(value, room),
         ShapeKind::List | ShapeKind::Set => first_items(value, room, 1),
         ShapeKind::Map => first_items(value, room, 2),
         _ => None,
@@ -104,8 +111,8 @@ fn beginning(value: &Value, room: usize) -> Option<String> {
     let spell = |bytes: usize, mark: &str| {
         let mut out = String::new();
         let end = (0..=bytes).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
-        write_text(&mut out, value, &text[..end]);
-        out + mark
+        write_text(&mut out, value, &text[..end], mark);
+        out
     };
     // The length is worth its room only beside some of the text.
     let counted = ellipsis(value);

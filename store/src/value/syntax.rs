@@ -2,7 +2,7 @@
 
 use super::{Value, printable};
 use crate::model::Language::{C, Cpp, Java, Python, Rust};
-use crate::model::ShapeKind::{List, Map, Range, Record, Set, Tuple};
+use crate::model::ShapeKind::{List, Map, Member, Range, Record, Set, Str, Tuple};
 use crate::model::{Node, Shape};
 
 pub(super) struct Syntax<'a> {
@@ -26,6 +26,8 @@ impl<'a> Syntax<'a> {
 
         let (label, open, close) = match (shape.language, shape.kind) {
             (_, Range) => ("", "", ""),
+            (Python, Member) => (label, ": ", ">"),
+            (_, Member) => (label, "(", ")"),
             (C | Cpp, _) => ("", "{", "}"),
 
             (Rust, Record | Tuple) if empty && !unlabelled => (label, "", ""),
@@ -39,6 +41,7 @@ impl<'a> Syntax<'a> {
 
             (Python, Tuple) if builtin => ("", "(", if single { ",)" } else { ")" }),
             (Python, Set) if empty => (if builtin { "set" } else { label }, "(", ")"),
+            (Python, Map) if empty && !builtin => (label, "(", ")"),
             (Python, List) if builtin => ("", "[", "]"),
             (Python, List) => (label, "([", "])"),
             (Python, Set | Map) if builtin => ("", "{", "}"),
@@ -54,6 +57,9 @@ impl<'a> Syntax<'a> {
     }
 
     pub fn open(&self, out: &mut String) {
+        if (self.shape.language, self.shape.kind) == (Python, Member) {
+            out.push('<');
+        }
         out.push_str(&printable(self.label));
         out.push_str(self.open);
     }
@@ -74,14 +80,22 @@ impl<'a> Syntax<'a> {
     }
 }
 
+/// Whether a tuple is too long for its items to be fields with a meaning each.
+pub(super) fn is_sequence(tuple: &Value) -> bool {
+    const MOST_FIELDS: usize = 8;
+    tuple.shape().language == Python && (tuple.cut_from().is_some() || tuple.children().len() > MOST_FIELDS)
+}
+
 /// Stands for the rest of a value of which only a beginning is shown.
 pub(super) fn ellipsis(value: &Value) -> String {
     let children = value.children().len();
     let (held, one, many) = match value.kind() {
         List | Set => (children, "item", "items"),
+        Tuple if is_sequence(value) => (children, "item", "items"),
         Map => (children / 2, "entry", "entries"),
-        Record | Tuple | Range => return "..".into(),
-        _ => (value.text().len(), "byte", "bytes"),
+        Record | Tuple | Member | Range => return "..".into(),
+        Str if value.shape().language == Python => (value.text_length(), "char", "chars"),
+        _ => (value.text_length(), "byte", "bytes"),
     };
     match value.cut_from().unwrap_or(held as u64) {
         Node::UNKNOWN_LENGTH => "..".into(),

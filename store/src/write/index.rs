@@ -1,4 +1,4 @@
-//! The tables that list and count each function's calls.
+//! The tables that list and count each function's calls, and each frame's tasks.
 
 use std::path::Path;
 
@@ -63,6 +63,39 @@ impl CallIndex {
         let calls = write_by_function(self.by_function.sorted()?, dir)?;
         let [test_calls, call_counts, path_counts] = write_by_test(self.by_test.sorted()?, dir)?;
         Ok([calls, test_calls, call_counts, path_counts])
+    }
+}
+
+/// Finds the frames that name a caller which has no step that calls them. Takes frames in call order.
+pub struct SpawnIndex {
+    call_steps: Sorted<1>,
+    /// Caller, frame.
+    spawned: Sorter<2>,
+}
+
+impl SpawnIndex {
+    pub fn new(call_steps: Sorted<1>, dir: &Path) -> Self {
+        Self { call_steps, spawned: Sorter::new(dir.join(WORK_DIR).join("spawned.sort")) }
+    }
+
+    #[inline]
+    pub fn frame(&mut self, frame: i64, caller: i64) -> Result<()> {
+        let mut is_called = false;
+        while let Some([step]) = self.call_steps.next_through(frame)? {
+            is_called = step == frame;
+        }
+        if !is_called && caller != ABSENT {
+            self.spawned.push([caller, frame]);
+        }
+        Ok(())
+    }
+
+    pub fn write(self, dir: &Path) -> Result<TableWriter> {
+        let (mut spawned, mut table) = (self.spawned.sorted()?, TableWriter::new(&schema::SPAWNED, dir));
+        while let Some(row) = spawned.next()? {
+            table.push(row);
+        }
+        Ok(table)
     }
 }
 

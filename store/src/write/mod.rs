@@ -329,6 +329,9 @@ impl RunWriter {
         let frame = frame.0 as i64;
         for row in steps {
             self.tables.steps.push([frame, row.step.0 as i64, schema::action_code(row.action)]);
+            if row.action == Action::Call {
+                self.pending.call(row.step);
+            }
         }
         for &Change { step, variable, value, object, contended } in changes {
             self.tables.changes.push([

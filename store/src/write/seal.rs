@@ -6,12 +6,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::index::CallIndex;
+use super::index::{CallIndex, SpawnIndex};
 use super::sort::{Sorted, Sorter};
 use super::{Roster, WORK_DIR};
 use crate::error::{Context, Error, Result};
 use crate::manifest::{self, Counts, FORMAT, Manifest, ManifestFile};
-use crate::model::{Dropped, Frame, FrameId, PointId, TestStatus, Thread, ThreadId};
+use crate::model::{Dropped, Frame, FrameId, PointId, Step, TestStatus, Thread, ThreadId};
 use crate::rows::outcome_code;
 use crate::schema::{self, ABSENT, Schema};
 use crate::table::{Layout, TableWriter};
@@ -43,6 +43,7 @@ pub struct Pending {
     segments: Sorter<7>,
     dropped: Sorter<5>,
     coverage: Sorter<1>,
+    call_steps: Sorter<1>,
 }
 
 /// What a checkpoint needs to resume a [`Pending`].
@@ -52,6 +53,7 @@ pub struct Batches {
     segments: Vec<u64>,
     dropped: Vec<u64>,
     coverage: Vec<u64>,
+    call_steps: Vec<u64>,
 }
 
 impl Pending {
@@ -62,6 +64,7 @@ impl Pending {
             segments: Sorter::resume(work.join("segments.sort"), batches.segments),
             dropped: Sorter::resume(work.join("dropped.sort"), batches.dropped),
             coverage: Sorter::resume(work.join("coverage.sort"), batches.coverage),
+            call_steps: Sorter::resume(work.join("call_steps.sort"), batches.call_steps),
         }
     }
 
@@ -71,15 +74,18 @@ impl Pending {
             segments: self.segments.save()?,
             dropped: self.dropped.save()?,
             coverage: self.coverage.save()?,
+            call_steps: self.call_steps.save()?,
         })
     }
 
     pub fn bytes(&self) -> u64 {
-        self.frames.bytes() + self.segments.bytes() + self.dropped.bytes() + self.coverage.bytes()
+        let histories = self.frames.bytes() + self.segments.bytes() + self.call_steps.bytes();
+        histories + self.dropped.bytes() + self.coverage.bytes()
     }
 
     pub fn error(&self) -> Option<&Error> {
-        self.frames.error().or(self.segments.error()).or(self.dropped.error()).or(self.coverage.error())
+        let histories = self.frames.error().or(self.segments.error()).or(self.call_steps.error());
+        histories.or(self.dropped.error()).or(self.coverage.error())
     }
 
     #[inline]
@@ -102,6 +108,11 @@ impl Pending {
             stretch.change_row,
             stretch.changes,
         ]);
+    }
+
+    #[inline]
+    pub fn call(&mut self, step: Step) {
+        self.call_steps.push([step.0 as i64]);
     }
 
     pub fn segment(&mut self, frame: FrameId, stretch: Stretch) {
@@ -136,6 +147,7 @@ pub fn seal(
     sealed_dir: &Path,
 ) -> Result<Manifest> {
     let mut index = CallIndex::new(dir);
+    let mut spawns = SpawnIndex::new(pending.call_steps.sorted()?, dir);
     let mut writers = Vec::from(roster.writers(dir));
     writers.push(write_coverage(pending.coverage.sorted()?, dir)?);
     let (frames, segments) = (pending.frames.sorted()?, pending.segments.sorted()?);
@@ -145,8 +157,10 @@ pub fn seal(
         pending.dropped.sorted()?,
         &roster.threads,
         &mut index,
+        &mut spawns,
         dir,
     )?);
+    writers.push(spawns.write(dir)?);
     let dropped_calls = index.dropped_calls();
     writers.extend(index.write(dir)?);
     for mut table in writers {
@@ -188,6 +202,7 @@ fn write_frames(
     mut dropped: Sorted<5>,
     threads: &[Thread],
     index: &mut CallIndex,
+    spawns: &mut SpawnIndex,
     dir: &Path,
 ) -> Result<[TableWriter; 2]> {
     let test_of = |thread: i64| {
@@ -234,6 +249,7 @@ fn write_frames(
         count_dropped_through(id - 1, index)?;
         let test = test_of(thread);
         let call = index.kept(function, test, id, path);
+        spawns.frame(id, caller)?;
         #[rustfmt::skip]
         frame_table.push([
             id, function, entry, thread, test, call, caller, caller_line, depth, end, outcome, value, path,

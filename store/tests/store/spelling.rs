@@ -181,3 +181,74 @@ fn a_long_field_does_not_crowd_out_the_others() {
     assert_eq!(parser.spell(13).text, "Parser { .. }");
     assert_eq!(l.leaf(Int, 123_456).spell(5).text, "..");
 }
+
+#[test]
+fn python_has_its_own_kinds() {
+    let l = In(Python);
+    let bytes =
+        |label, text| Value::new(None, l.node(Bytes, label, &[], vec![]).shape().clone(), text, vec![], None);
+    let error = l.node(Record, "ValueError", &["", "code"], vec![l.leaf(Str, "bad"), l.leaf(Int, 3)]);
+    for (value, max_bytes, wanted) in [
+        (l.node(Member, "Color.RED", &[], l.ints([1])), 99, "<Color.RED: 1>"),
+        (cut(l.node(Member, "Color.RED", &[], vec![]), 1), 99, "<Color.RED: ..>"),
+        (error, 99, "ValueError('bad', code=3)"),
+        (l.node(Record, "Point", &[], vec![]), 99, "Point()"),
+        (cut(l.node(Record, "Point", &[], vec![]), 2), 99, "Point(..)"),
+        (l.node(Tuple, "Version", &[], l.ints([1])), 99, "Version(1)"),
+        (l.node(List, "deque", &[], l.ints([1])), 99, "deque([1])"),
+        (l.node(Set, "frozenset", &[], l.ints([1])), 99, "frozenset({1})"),
+        (l.node(Map, "Counter", &[], l.ints([1, 2])), 99, "Counter({1: 2})"),
+        (l.node(Map, "Counter", &[], vec![]), 99, "Counter()"),
+        (cut(l.bare(Map, vec![]), 3), 99, "{..(3 entries)}"),
+        (cut(l.bare(Tuple, vec![]), 3), 99, "(..(3 items))"),
+        (l.bare(Tuple, l.ints(0..50)), 24, "(0, 1, 2, ..(50 items))"),
+        (cut(l.leaf(Str, "é"), 300), 99, "'é'..(300 chars)"),
+        (l.leaf(Str, "é".repeat(30)), 22, "'éééé'..(30 chars)"),
+        (cut(bytes("bytearray", "\u{e9}"), 300), 99, r"bytearray(b'\xe9'..(300 bytes))"),
+        (bytes("", &"\u{e9}".repeat(30)), 23, r"b'\xe9\xe9'..(30 bytes)"),
+    ] {
+        assert_eq!(value.spell(max_bytes).text, wanted);
+    }
+}
+
+/// Each line has a value's kind, its code points and its `repr`. What is unassigned in this Python's
+/// Unicode may be a letter in Rust's, so of those only the ones that never will be are used.
+const REPRS: &str = r#"
+import random, unicodedata
+random.seed(4)
+known = [c for c in range(0x110000) if unicodedata.category(chr(c)) not in ("Cs", "Cn")]
+known += [0xFDD0, 0xFFFE, 0x10FFFF]
+def show(kind, codes):
+    value = "".join(map(chr, codes)) if kind is str else kind(codes)
+    print(kind.__name__, ",".join(map(str, codes)), repr(value))
+for start in range(0, len(known), 500):
+    show(str, known[start : start + 500])
+awkward = list(b"'\"\\\n\t\r\0 a\x7f\x80\xa0\xad\xe9")
+for kind in (str, bytes, bytearray):
+    show(kind, range(256))
+    for _ in range(500):
+        show(kind, random.choices(awkward + [0x301] * (kind is str), k=random.randrange(5)))
+"#;
+
+#[test]
+fn python_strings_and_bytes_are_quoted_as_repr_does() {
+    let Ok(output) = std::process::Command::new("python3").args(["-I", "-X", "utf8", "-c", REPRS]).output()
+    else {
+        assert!(std::env::var_os("CI").is_none(), "python3 is needed");
+        return eprintln!("skipped: python3 is not installed");
+    };
+    let lines = String::from_utf8(output.stdout).unwrap();
+    assert!(lines.lines().count() > 1_500, "{}", String::from_utf8_lossy(&output.stderr));
+    for line in lines.lines() {
+        let [kind, codes, repr] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let content: String =
+            codes.split(',').filter_map(|code| char::from_u32(code.parse().ok()?)).collect();
+        let (kind, label) = match kind {
+            "str" => (Str, ""),
+            "bytes" => (Bytes, ""),
+            _ => (Bytes, kind),
+        };
+        let shape = In(Python).node(kind, label, &[], vec![]).shape().clone();
+        assert_eq!(text(&Value::new(None, shape, content, vec![], None)), repr);
+    }
+}
