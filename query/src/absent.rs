@@ -113,11 +113,15 @@ pub(crate) fn unmatched(run: &Run, name: &str, pattern: &Pattern) -> Result<Erro
     }
 
     if let Some((file, line)) = declaration(run, pattern)? {
-        let detail = format!(
-            "`{name}` was never called: it is declared at {}:{line}, but is in none of the programs that ran. \
-             A compiler leaves out a function that nothing calls, and one that is always inlined.",
-            run.path(file)
-        );
+        let why = match run.language_of(file) {
+            Some(Language::Python) => "no recorded call reached it.",
+            _ => {
+                "is in none of the programs that ran. \
+                  A compiler leaves out a function that nothing calls, and one that is always inlined."
+            }
+        };
+        let detail =
+            format!("`{name}` was never called: it is declared at {}:{line}, but {why}", run.path(file));
         let hint = "Record a test that reaches it, or see what ran:";
         return Ok(Error::new(ErrorKind::NeverCalled, detail, hint).offering(run.ask(&FUNCTIONS)));
     }
@@ -125,7 +129,9 @@ pub(crate) fn unmatched(run: &Run, name: &str, pattern: &Pattern) -> Result<Erro
     let near = pattern.near(run.functions.iter().map(|function| function.name.as_str()));
     let detail =
         format!("No such name: run {} has no function {}.{}", run.id(), quote(name), gaps::caveat(run));
+    let is_compiled = run.functions.iter().all(|function| function.language != Language::Python);
     let hint = match near.is_empty() {
+        true if !is_compiled => "A dependency is recorded only with --include NAME, and the standard library never. See what ran:".to_owned(),
         true => "The standard library is never recorded, and a compiler leaves out what nothing calls. See what ran:".to_owned(),
         false => format!("{}See what ran:", did_you_mean(&near)),
     };
@@ -144,10 +150,10 @@ fn declaration(run: &Run, pattern: &Pattern) -> Result<Option<(FileId, u32)>> {
         if pattern.owner().is_some_and(|owner| !source.contains(owner) && !has_owner(run, id, owner)) {
             continue;
         }
-        let language = run.functions.iter().find(|function| function.file == id).map(|it| it.language);
+        let language = run.language_of(id);
         let is_known = |line: u32| namesakes.iter().any(|it| it.file == id && it.line.abs_diff(line) <= 1);
-        if let Some((line, _)) =
-            (1..).zip(source.lines()).find(|&(line, text)| defines(text, name, language) && !is_known(line))
+        let mut lines = (1..).map_while(|line| Some((line, run.source_line(id, line).ok()??)));
+        if let Some((line, _)) = lines.find(|&(line, text)| defines(text, name, language) && !is_known(line))
         {
             return Ok(Some((id, line)));
         }
@@ -166,7 +172,8 @@ fn has_owner(run: &Run, file: FileId, owner: &str) -> bool {
 
 fn defines(line: &str, name: &str, language: Option<Language>) -> bool {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let code = line.split("//").next().unwrap_or(line).trim_end();
+    let comment = if language == Some(Language::Python) { "#" } else { "//" };
+    let code = line.split(comment).next().unwrap_or(line).trim_end();
     !name.is_empty()
         && code.match_indices(name).any(|(at, _)| {
             let (before, after) = (&code[..at], code[at + name.len()..].trim_start());

@@ -3,11 +3,14 @@
 //! Every path is an expression that `/eval` takes.
 
 use backstory_store::Value;
-use backstory_store::model::{Language, ShapeKind};
+use backstory_store::model::{DELETED, Language, ShapeKind};
 use foldhash::HashMap;
 
+use crate::expr::{is_name, key_text};
 use crate::names::bare_type;
-use crate::value::{Datum, entries, is_moved, item_count, payload};
+use crate::value::{
+    Datum, entries, is_container, is_dynamic, is_gone, item_count, own_items, payload, unnamed,
+};
 
 /// More changes than this within one value are told by its parts, or as the whole.
 const MOST_CHANGES: usize = 8;
@@ -32,20 +35,21 @@ impl Difference {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.suffix.is_empty() && !matches!(self.datum, Datum::Length(_))
+        self.suffix.is_empty() && !matches!(self.datum, Datum::Length(..))
     }
 
     pub fn path(&self, variable: &str) -> String {
         match self.datum {
-            Datum::Length(_) => format!("len({variable}{})", self.suffix),
+            Datum::Length(..) => format!("len({variable}{})", self.suffix),
             _ => format!("{variable}{}", self.suffix),
         }
     }
 }
 
+/// `before` is `None` if the variable had no value, or referred to another object.
 pub(crate) fn differences(before: Option<&Value>, after: &Value) -> Vec<Difference> {
     match before {
-        _ if is_moved(after) => Vec::new(),
+        _ if is_gone(after) => Vec::new(),
         Some(before) => compare(before, after),
         None => vec![Difference::whole(after)],
     }
@@ -54,12 +58,20 @@ pub(crate) fn differences(before: Option<&Value>, after: &Value) -> Vec<Differen
 fn compare(old: &Value, new: &Value) -> Vec<Difference> {
     // The limits fall in other places as a value grows, which is no change of what lies there.
     let is_omitted = |value: &Value| value.shape().kind == ShapeKind::Omitted;
-    if old.id().is_some() && old.id() == new.id() || is_omitted(old) || is_omitted(new) || is_moved(new) {
+    if old.id().is_some() && old.id() == new.id() || is_omitted(old) || is_omitted(new) || is_gone(new) {
         return Vec::new();
+    }
+    if is_one_class(old, new) {
+        return compare_objects(old, new).unwrap_or_else(|| vec![Difference::whole(new)]);
     }
     if old.shape() != new.shape() {
         return vec![Difference::whole(new)];
     }
+    compare_alike(old, new)
+}
+
+/// Two values of one kind.
+fn compare_alike(old: &Value, new: &Value) -> Vec<Difference> {
     let whole = || vec![Difference { note: gained_or_lost(old, new), ..Difference::whole(new) }];
     let (shape, same_count) = (new.shape(), old.children().len() == new.children().len());
     let pairs = || old.children().iter().zip(new.children()).enumerate();
@@ -71,10 +83,16 @@ fn compare(old: &Value, new: &Value) -> Vec<Difference> {
         ShapeKind::Record if same_count && shape.fields.len() >= new.children().len() => {
             let parts =
                 pairs().filter_map(|(at, (old, new))| part(old, new, || format!(".{}", shape.fields[at])));
-            gather(new, parts.collect(), |changed, all| {
-                changed > MOST_CHANGES && changed * 2 > all || changed == all && all > 4
-            })
+            gather(new, parts.collect(), is_many_fields)
         }
+        ShapeKind::Tuple if is_dynamic(shape.language) && item_count(old) == item_count(new) => {
+            let parts: Vec<_> =
+                pairs().filter_map(|(at, (old, new))| part(old, new, || format!("[{at}]"))).collect();
+            // Its items cannot be assigned, so with another number or string in it, it is another tuple.
+            let is_replaced = parts.iter().any(|part| part.value.children().is_empty());
+            gather(new, parts, |changed, all| is_replaced || is_many_items(changed, all))
+        }
+        ShapeKind::Tuple if is_dynamic(shape.language) => whole(),
         ShapeKind::Tuple if same_count => {
             let place =
                 |at| if shape.language == Language::Rust { format!(".{at}") } else { format!("[{at}]") };
@@ -91,6 +109,65 @@ fn compare(old: &Value, new: &Value) -> Vec<Difference> {
         _ if old == new || is_same_but_for_the_cut(old, new) => Vec::new(),
         _ => whole(),
     }
+}
+
+/// Whether two values are instances of one class whose attributes may differ. An instance of a
+/// collection's subclass is a record only while it has attributes.
+fn is_one_class(old: &Value, new: &Value) -> bool {
+    let (was, is) = (old.shape(), new.shape());
+    is_dynamic(is.language)
+        && (was.kind == ShapeKind::Record || is.kind == ShapeKind::Record)
+        && (was.language, &was.type_name, &was.label) == (is.language, &is.type_name, &is.label)
+}
+
+/// `None` if only the whole object says it.
+fn compare_objects(old: &Value, new: &Value) -> Option<Vec<Difference>> {
+    fn items(object: &Value) -> Option<&Value> {
+        if object.kind() == ShapeKind::Record { own_items(object) } else { Some(object) }
+    }
+    fn attributes(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+        object.shape().fields.iter().zip(object.children()).skip(unnamed(object).len())
+    }
+    let is_bare = |object: &Value| object.cut_from().is_some() && object.children().is_empty();
+    let lists_all = |object: &Value| object.kind() != ShapeKind::Record || object.cut_from().is_none();
+
+    let mut found = match items(old).zip(items(new)) {
+        Some((old, new)) if old.kind() == new.kind() => compare_alike(old, new),
+        _ if is_bare(old) || is_bare(new) => Vec::new(),
+        _ if old.kind() != new.kind() || unnamed(old).len() != unnamed(new).len() => return None,
+        _ => unnamed(old)
+            .iter()
+            .zip(unnamed(new))
+            .all(|(old, new)| compare(old, new).is_empty())
+            .then(Vec::new)?,
+    };
+    // No path names the items apart from the object.
+    if let Some(whole) = found.iter_mut().find(|difference| difference.is_whole()) {
+        return Some(vec![Difference { note: whole.note.take(), ..Difference::whole(new) }]);
+    }
+
+    let mut parts = Vec::new();
+    for (name, value) in attributes(new) {
+        match old.field(name) {
+            Some(old) => parts.extend(part(old, value, || format!(".{name}"))),
+            None if lists_all(old) => parts.push(added(format!(".{name}"), value)),
+            None => {}
+        }
+    }
+    for (name, value) in attributes(old).filter(|(name, _)| lists_all(new) && new.field(name).is_none()) {
+        let datum = Datum::missing_of(&value.shape().type_name, DELETED);
+        let found = vec![Difference { datum, ..Difference::whole(value) }];
+        parts.push(Part { place: format!(".{name}"), value, found });
+    }
+    if !parts.iter().all(|part| is_name(&part.place[1..])) {
+        return None;
+    }
+    let of_attributes = gather(new, parts, is_many_fields);
+    if of_attributes.iter().any(Difference::is_whole) {
+        return None;
+    }
+    found.extend(of_attributes);
+    Some(found)
 }
 
 /// A child that differs.
@@ -130,6 +207,10 @@ fn gather(parent: &Value, mut parts: Vec<Part>, is_many: impl Fn(usize, usize) -
     placed.collect()
 }
 
+fn is_many_fields(changed: usize, all: usize) -> bool {
+    changed > MOST_CHANGES && changed * 2 > all || changed == all && all > 4
+}
+
 fn is_many_items(changed: usize, all: usize) -> bool {
     changed > MOST_CHANGES || changed > 2 && changed * 2 > all
 }
@@ -160,7 +241,9 @@ fn compare_lists(old: &Value, new: &Value) -> Option<Vec<Difference>> {
 
 /// `None` if only the whole map says it.
 fn compare_maps(old: &Value, new: &Value) -> Option<Vec<Difference>> {
-    let key = |key: &Value| Some(key.spell(LONGEST_KEY_BYTES)).filter(|it| !it.cut).map(|it| it.text);
+    let key = |key: &Value| key_text(key, LONGEST_KEY_BYTES);
+    // Keys that are told apart by identity may read the same, and then no path names one of them.
+    let is_unique = |name: &Value| entries(new).filter(|(other, _)| *other == name).count() == 1;
     let same_keys = old.children().len() == new.children().len()
         && entries(old).zip(entries(new)).all(|((old, _), (new, _))| old == new);
     let is_cut = old.cut_from().is_some() || new.cut_from().is_some();
@@ -169,20 +252,27 @@ fn compare_maps(old: &Value, new: &Value) -> Option<Vec<Difference>> {
     if same_keys {
         for ((_, old), (name, new)) in entries(old).zip(entries(new)) {
             if let Some(part) = part(old, new, String::new) {
-                parts.push(Part { place: format!("[{}]", key(name)?), ..part });
+                parts.push(Part { place: format!("[{}]", key(name).filter(|_| is_unique(name))?), ..part });
             }
         }
     } else {
         let mut unmatched: HashMap<_, _> =
             entries(old).map(|(name, it)| Some((key(name)?, it))).collect::<Option<_>>()?;
+        if unmatched.len() < entries(old).count() {
+            return None;
+        }
         for (name, value) in entries(new) {
-            let name = key(name)?;
-            match unmatched.remove(&name) {
-                Some(old) => parts.extend(part(old, value, || format!("[{name}]"))),
+            let text = key(name)?;
+            let differing = match unmatched.remove(&text) {
+                Some(old) => part(old, value, || format!("[{text}]")),
                 // It may have been there before, beyond the limit.
-                None if old.cut_from().is_some() => {}
-                None => parts.push(added(format!("[{name}]"), value)),
+                None if old.cut_from().is_some() => None,
+                None => Some(added(format!("[{text}]"), value)),
+            };
+            if differing.is_some() && !is_unique(name) {
+                return None;
             }
+            parts.extend(differing);
         }
         if !unmatched.is_empty() && new.cut_from().is_none() {
             return None;
@@ -201,8 +291,7 @@ fn gained_or_lost(old: &Value, new: &Value) -> Option<String> {
         if old.children().len() < new.children().len() { ("added", old, new) } else { ("removed", new, old) };
     let width = if new.kind() == ShapeKind::Map { 2 } else { 1 };
     let (fewer, more) = (shorter.children(), longer.children());
-    let is_container = matches!(new.kind(), ShapeKind::List | ShapeKind::Set | ShapeKind::Map);
-    if !is_container
+    if !is_container(new)
         || old.is_cut()
         || new.is_cut()
         || more.len() != fewer.len() + width
@@ -223,7 +312,7 @@ fn gained_or_lost(old: &Value, new: &Value) -> Option<String> {
 fn new_length(container: &Value) -> Option<Difference> {
     Some(Difference {
         suffix: String::new(),
-        datum: Datum::Length(item_count(container)?),
+        datum: Datum::Length(item_count(container)?, container.shape().language),
         shared: false,
         note: None,
     })
@@ -244,11 +333,12 @@ fn is_same_set(old: &Value, new: &Value) -> bool {
 /// Two strings or sets of one length, of which more was kept one time than the other.
 fn is_same_but_for_the_cut(old: &Value, new: &Value) -> bool {
     let length = |value: &Value| match value.shape().kind {
-        ShapeKind::Str => value.cut_from().or(Some(value.text().len() as u64)),
+        ShapeKind::Str | ShapeKind::Bytes => value.cut_from().or(Some(value.text_length() as u64)),
         _ => item_count(value),
     };
+    let is_member = new.kind() == ShapeKind::Member;
     old.cut_from().or(new.cut_from()).is_some()
-        && length(old) == length(new)
+        && (is_member || length(old) == length(new))
         && old.text().bytes().zip(new.text().bytes()).all(|(old, new)| old == new)
         && old.children().iter().zip(new.children()).all(|(old, new)| old == new)
 }

@@ -90,7 +90,7 @@ impl Outcome {
     /// As it follows a callee's name: ` → 36`. A call that returned nothing needs no word.
     pub fn after_call(&self) -> String {
         match (self.kind, &self.value) {
-            (Ending::Return, Some(value)) if !value.is_unit() => format!(" → {value}"),
+            (Ending::Return, Some(value)) if !value.is_nothing() => format!(" → {value}"),
             (Ending::Return, _) => String::new(),
             (Ending::Raise, Some(value)) => format!(" {} {value}", self.raised()),
             _ if self.never_resumed => " never resumed".to_owned(),

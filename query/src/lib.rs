@@ -5,6 +5,7 @@
 
 mod absent;
 mod budget;
+mod descent;
 mod diff;
 mod error;
 mod expr;

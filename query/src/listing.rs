@@ -197,5 +197,9 @@ fn has_receiver(run: &Run, stored: &StoredFrame, owner: &str) -> Result<bool> {
     }
     let changes = entry_changes(run.recording, stored)?;
     let Some(change) = changes.iter().find(|change| change.variable == id) else { return Ok(false) };
-    Ok(names::bare_type(&run.recording.value(change.value)?.shape().type_name) == owner)
+    if receiver.name == "cls" {
+        let class = run.recording.value(change.value)?;
+        return Ok(names::bare_type(class.text().trim_start_matches('<')) == owner);
+    }
+    Ok(names::bare_type(&run.recording.value_shape(change.value)?.type_name) == owner)
 }

@@ -6,7 +6,7 @@ use backstory_store::{Call, StoredFrame};
 use crate::absent::{LIST_BYTES, did_you_mean};
 use crate::gaps::Gap;
 use crate::listing::Listing;
-use crate::names::Pattern;
+use crate::names::{Pattern, without_parameters};
 use crate::questions::{frames::FRAMES, tests::TESTS};
 use crate::run::{Run, split_id};
 use crate::text::{counted, listed};
@@ -15,13 +15,14 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) fn test(run: &Run, typed: &str) -> Result<TestId> {
     let all = || (0..).map(TestId).zip(run.tests);
     let is_end = |name: &str, after_separator: bool| {
-        name.strip_suffix(typed).is_some_and(|rest| !after_separator || rest.ends_with([':', '.', '/', ' ']))
+        name.strip_suffix(typed)
+            .is_some_and(|rest| !after_separator || rest.is_empty() || rest.ends_with([':', '.', '/', ' ']))
     };
     type Rule<'a> = &'a dyn Fn(TestId, &str) -> bool;
     let rules: [Rule; 4] = [
         &|id, _| split_id(typed, "t") == Some((run.id(), id.0.into())),
         &|_, name| name == typed,
-        &|_, name| is_end(name, true),
+        &|_, name| is_end(name, true) || is_end(without_parameters(name), true),
         &|_, name| is_end(name, false),
     ];
     for rule in rules {
@@ -41,10 +42,15 @@ pub(crate) fn test(run: &Run, typed: &str) -> Result<TestId> {
             }
         }
     }
-    let near = Pattern::new(typed).near(run.tests.iter().map(|test| test.name.as_str()));
+    let names = run.tests.iter().map(|test| without_parameters(&test.name));
+    let near = Pattern::new(without_parameters(typed)).near(names);
     let detail = format!("Run {} has no test `{typed}`.", run.id());
-    Err(Error::new(ErrorKind::NoSuchTest, detail, format!("{}List them:", did_you_mean(&near)))
-        .offering(run.ask(&TESTS)))
+    // With other parameters the name is right, so the list is of those.
+    let stem = Some(without_parameters(typed)).filter(|stem| *stem != typed && !near.is_empty());
+    Err(Error::new(ErrorKind::NoSuchTest, detail, format!("{}List them:", did_you_mean(&near))).offering(
+        run.ask(&TESTS)
+            .with_some("match", stem.filter(|stem| run.tests.iter().any(|it| it.name.contains(stem)))),
+    ))
 }
 
 /// The frame that the request's `id` names.

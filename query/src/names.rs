@@ -58,7 +58,7 @@ pub(crate) fn segments(name: &str) -> Vec<String> {
 
     let parts = bare.split([':', '.']).chain([operator]).map(str::trim);
     parts
-        .filter(|part| !part.is_empty() && !part.starts_with("{impl"))
+        .filter(|part| !part.is_empty() && !part.starts_with("{impl") && *part != "<locals>")
         .map(|part| match part.trim_start_matches('{') {
             inner if inner.len() < part.len() && inner.starts_with("closure") => "{closure}".to_owned(),
             _ => part.trim_start_matches("r#").to_owned(),
@@ -82,27 +82,42 @@ fn push_outside_brackets(text: &str, bare: &mut String) {
 
 /// The name that a type is known by: `Cart` for `&mut shop::Cart<u8>` and for `const Cart *`.
 pub(crate) fn bare_type(type_name: &str) -> &str {
+    let type_name = type_name.rsplit("<locals>.").next().unwrap_or(type_name);
     let path = type_name.split('<').next().unwrap_or(type_name);
     let words = path.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_');
     { words }.find(|word| !matches!(*word, "" | "const" | "volatile")).unwrap_or(path)
 }
 
 pub(crate) fn is_receiver(argument: &str) -> bool {
-    matches!(argument, "self" | "this")
+    matches!(argument, "self" | "this" | "cls")
 }
 
-/// Enough of a function's path to know it by: `net`, `Cart::total`, `total::{closure}`.
+/// Enough of a function's path to know it by: `net`, `Cart::total`, `total::{closure}`, `cart.<module>`.
 pub(crate) fn short(name: &str) -> &str {
     let mut starts = name
         .rmatch_indices([':', '.'])
         .map(|(at, _)| at + 1)
         .chain([0])
         .filter(|&at| !name[at..].starts_with(':'));
-    let Some(own) = starts.find(|&at| !name[at..].starts_with('{')) else { return name };
+    let Some(own) = starts.find(|&at| !name[at..].starts_with(['{', '<'])) else { return name };
     match starts.next() {
-        Some(owner) if name[owner..].starts_with(char::is_uppercase) => &name[owner..],
+        Some(owner) if name[owner..].trim_start_matches('_').starts_with(char::is_uppercase) => {
+            &name[owner..]
+        }
         _ => &name[own..],
     }
+}
+
+/// A test's name without the `[1-a]` that tells which of its parameters it ran with.
+pub(crate) fn without_parameters(test: &str) -> &str {
+    // The file's path, which comes first, may have brackets too.
+    let own = test.find("::").unwrap_or(0);
+    test[own..].find('[').filter(|_| test.ends_with(']')).map_or(test, |open| &test[..own + open])
+}
+
+/// Whether a function, by its [`short`] name, is a test's own.
+pub(crate) fn is_test_function(test: &str, function: &str) -> bool {
+    short(without_parameters(test)).replace("::", ".") == function.replace("::", ".")
 }
 
 /// Whether `end` is the end of `path`, by whole components.
@@ -185,6 +200,10 @@ mod tests {
         assert_eq!(short("shop::net"), "net");
         assert_eq!(short("shop::net::{closure}::{closure}"), "net::{closure}::{closure}");
         assert_eq!(short("main"), "main");
+        assert_eq!(short("shop.cart.total.<lambda>"), "total.<lambda>");
+        assert_eq!(short("shop.cart.<module>"), "cart.<module>");
+        assert_eq!(short("shop.cart._Cart.__init__"), "_Cart.__init__");
+        assert_eq!(bare_type("shop.make.<locals>.Cart"), "Cart");
         assert_eq!(bare_type("&mut shop::Cart<a::B>"), "Cart");
         assert_eq!(bare_type("const bank::Loan * const"), "Loan");
     }

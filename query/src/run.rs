@@ -1,13 +1,14 @@
 //! The recording that a request is about, and the ids by which replies name its parts.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
 use std::sync::Arc;
 
 use backstory_store::model::{
-    FileId, FrameId, Function, FunctionId, Point, PointId, Test, TestId, Variable, VariableId,
+    FileId, FrameId, Function, FunctionId, Language, Point, PointId, Role, Test, TestId, Variable, VariableId,
 };
 use backstory_store::{FileInfo, Recording, Store};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::link::Link;
 use crate::question::Question;
@@ -21,8 +22,9 @@ pub(crate) struct Run<'a> {
     pub tests: &'a [Test],
     /// The test that the request keeps to.
     pub test: Option<TestId>,
-    /// Where each line of a file begins.
-    lines: RefCell<HashMap<FileId, Vec<usize>>>,
+    /// Where each line of a file lies.
+    lines: RefCell<HashMap<FileId, Vec<Range<usize>>>>,
+    noting_exceptions: OnceCell<HashSet<FunctionId>>,
 }
 
 /// Splits `k7q2m-42` (a frame) or, with the marker `t`, `k7q2m-t3` (a test).
@@ -50,6 +52,7 @@ impl<'a> Run<'a> {
             tests: recording.tests()?,
             test: None,
             lines: RefCell::default(),
+            noting_exceptions: OnceCell::new(),
         };
         run.test = request.text("test").map(|typed| lookup::test(&run, typed)).transpose()?;
         Ok(run)
@@ -100,14 +103,23 @@ impl<'a> Run<'a> {
         Ok(&self.recording.variables()?[id.0 as usize])
     }
 
+    /// Whether a function's histories hold the exceptions that arrived in it.
+    pub fn notes_exceptions(&self, function: FunctionId) -> Result<bool> {
+        let raises = self.recording.variables()?.iter().filter(|variable| variable.role == Role::Raise);
+        Ok(self.noting_exceptions.get_or_init(|| raises.map(|it| it.function).collect()).contains(&function))
+    }
+
+    pub fn language_of(&self, file: FileId) -> Option<Language> {
+        self.functions.iter().find(|function| function.file == file).map(|function| function.language)
+    }
+
     /// A line as it was during the run, with its indentation.
     pub fn source_line(&self, file: FileId, line: u32) -> Result<Option<&'a str>> {
         let Some(source) = self.recording.source(file)? else { return Ok(None) };
         let source = source.trim_start_matches('\u{feff}');
-        let starts = || [0].into_iter().chain(source.match_indices('\n').map(|(end, _)| end + 1)).collect();
         let mut files = self.lines.borrow_mut();
-        let start = files.entry(file).or_insert_with(starts).get((line as usize).wrapping_sub(1));
-        Ok(start.and_then(|&start| source[start..].lines().next()))
+        let lines = files.entry(file).or_insert_with(|| line_spans(source, self.language_of(file)));
+        Ok(lines.get((line as usize).wrapping_sub(1)).map(|span| &source[span.clone()]))
     }
 
     /// This request again, held to this run, to be given another position.
@@ -120,4 +132,17 @@ impl<'a> Run<'a> {
         let is_latest = self.request.text("run").is_none() && self.request.text("id").is_none();
         Link::to(question).with_some("run", (!is_latest).then(|| self.id()))
     }
+}
+
+/// Python also ends a line at a carriage return that stands alone.
+fn line_spans(source: &str, language: Option<Language>) -> Vec<Range<usize>> {
+    let (mut spans, mut start) = (Vec::new(), 0);
+    for (at, end) in source.match_indices(['\r', '\n']) {
+        if end == "\n" || language == Some(Language::Python) && !source[at + 1..].starts_with('\n') {
+            spans.push(start..start + source[start..at].trim_end_matches('\r').len());
+            start = at + 1;
+        }
+    }
+    spans.extend((start < source.len()).then_some(start..source.len()));
+    spans
 }

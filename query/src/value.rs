@@ -1,7 +1,7 @@
 //! A value as a reply shows it.
 
 use backstory_store::Value;
-use backstory_store::model::{MOVED, Node, ShapeKind};
+use backstory_store::model::{DELETED, Language, MOVED, Node, ShapeKind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,7 +15,7 @@ pub(crate) const PAST_LIMITS: &str = "beyond the value limits";
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Datum {
     Recorded(Value),
-    Length(u64),
+    Length(u64, Language),
     Unit,
     Missing {
         reason: String,
@@ -43,15 +43,46 @@ impl From<Value> for Datum {
     }
 }
 
-pub(crate) fn is_moved(value: &Value) -> bool {
-    value.missing() == Some(MOVED)
+/// Whether a variable was moved out or unbound.
+pub(crate) fn is_gone(value: &Value) -> bool {
+    matches!(value.missing(), Some(MOVED | DELETED))
+}
+
+/// Whether a language's variables all refer to objects, whose fields come and go.
+pub(crate) fn is_dynamic(language: Language) -> bool {
+    language == Language::Python
+}
+
+pub(crate) fn length_type(language: Language) -> &'static str {
+    if matches!(language, Language::Python | Language::Java) { "int" } else { "usize" }
+}
+
+pub(crate) fn is_container(value: &Value) -> bool {
+    matches!(value.kind(), ShapeKind::List | ShapeKind::Set | ShapeKind::Map)
+}
+
+/// What an object is besides its attributes: an exception's arguments, or the items of a collection.
+pub(crate) fn unnamed(record: &Value) -> &[Value] {
+    let shape = record.shape();
+    let count = shape.fields.iter().take_while(|name| name.is_empty() && is_dynamic(shape.language)).count();
+    &record.children()[..count.min(record.children().len())]
+}
+
+/// The collection that holds the items of an object which also has attributes.
+pub(crate) fn own_items(record: &Value) -> Option<&Value> {
+    match unnamed(record) {
+        [only] if is_container(only) || matches!(only.kind(), ShapeKind::Tuple | ShapeKind::Omitted) => {
+            Some(only)
+        }
+        _ => None,
+    }
 }
 
 /// What a variant such as `Some(..)` holds.
 pub(crate) fn payload(value: &Value) -> Option<&Value> {
     let shape = value.shape();
     match (shape.kind, value.children()) {
-        (ShapeKind::Tuple, [only]) if !shape.label.is_empty() => Some(only),
+        (ShapeKind::Tuple, [only]) if !shape.label.is_empty() && !is_dynamic(shape.language) => Some(only),
         _ => None,
     }
 }
@@ -130,7 +161,7 @@ impl Shown {
         let datum = datum.into();
         let type_name = declared_type.unwrap_or(match &datum {
             Datum::Recorded(value) => &value.shape().type_name,
-            Datum::Length(_) => "usize",
+            Datum::Length(_, language) => length_type(*language),
             Datum::Unit => "()",
             Datum::Missing { type_name, .. } => type_name,
         });
@@ -178,7 +209,7 @@ impl Shown {
                     .then(|| Structure::of(value.content(), !self.shortened).map(Box::new))
                     .flatten();
             }
-            Datum::Length(length) => self.text = Some(length.to_string()),
+            Datum::Length(length, _) => self.text = Some(length.to_string()),
             Datum::Unit => self.text = Some("()".to_owned()),
             Datum::Missing { reason, .. } => self.missing = Some(reason.clone()),
         }
@@ -198,6 +229,17 @@ impl Shown {
 
     pub fn is_unit(&self) -> bool {
         matches!(self.datum, Datum::Unit)
+    }
+
+    /// Whether it is what a function gives that has no result.
+    pub fn is_nothing(&self) -> bool {
+        match &self.datum {
+            Datum::Recorded(value) => {
+                (value.shape().language, value.kind(), value.text())
+                    == (Language::Python, ShapeKind::Text, "None")
+            }
+            _ => self.is_unit(),
+        }
     }
 
     /// Whether part of it is left out for the budget.
@@ -234,18 +276,24 @@ impl Structure {
     /// A value whose text was shortened gives only what it is; `/eval` opens its parts.
     fn of(value: &Value, with_parts: bool) -> Option<Self> {
         let shape = value.shape();
-        let is_container = matches!(shape.kind, ShapeKind::List | ShapeKind::Set | ShapeKind::Map);
-        if !is_container && !matches!(shape.kind, ShapeKind::Record | ShapeKind::Tuple | ShapeKind::Range) {
+        let is_counted = is_container(value) || shape.kind == ShapeKind::Tuple && is_dynamic(shape.language);
+        if !is_counted
+            && !matches!(
+                shape.kind,
+                ShapeKind::Record | ShapeKind::Tuple | ShapeKind::Member | ShapeKind::Range
+            )
+        {
             return None;
         }
-        let length = item_count(value).filter(|_| is_container);
+        let length = item_count(value).filter(|_| is_counted);
         let mut structure = Self { label: shape.label.clone(), length, ..Self::default() };
         if with_parts {
             let room = Room { bytes: usize::MAX, tree: true };
             let shown = |child: &Value| Shown::new(child.clone(), Some(&child.shape().type_name), room);
             match shape.kind {
                 ShapeKind::Record => {
-                    let fields = shape.fields.iter().zip(value.children());
+                    structure.items = unnamed(value).iter().map(shown).collect();
+                    let fields = shape.fields.iter().zip(value.children()).skip(structure.items.len());
                     structure.fields =
                         fields.map(|(name, it)| Named { name: name.clone(), value: shown(it) }).collect();
                 }

@@ -10,7 +10,7 @@ use crate::gaps::Gap;
 use crate::history::{State, Walk};
 use crate::run::Run;
 use crate::text::listed;
-use crate::value::{Datum, NOT_RECORDED, Shown, is_moved};
+use crate::value::{Datum, NOT_RECORDED, Shown, is_gone, length_type};
 use crate::{Error, Result, names, unbound};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,8 +45,9 @@ type Held = Option<(VariableId, ValueId)>;
 /// The function's names, in the order of their first declaration.
 fn bindings<'a>(run: &Run<'a>, stored: &StoredFrame) -> Result<Vec<Bindings<'a>>> {
     let all = (0..).map(VariableId).zip(run.recording.variables()?);
+    let is_named = |role| !matches!(role, Role::Return | Role::Yield | Role::Raise);
     let mut own: Vec<_> =
-        all.filter(|(_, it)| it.function == stored.frame.function && it.role != Role::Return).collect();
+        all.filter(|(_, it)| it.function == stored.frame.function && is_named(it.role)).collect();
     own.sort_by_key(|(_, it)| (it.role == Role::Global, it.role == Role::Local, it.line));
     let mut names: Vec<Bindings> = Vec::new();
     for (id, variable) in own {
@@ -69,7 +70,10 @@ struct Watch<'a> {
 impl<'a> Watch<'a> {
     fn new(run: &'a Run<'a>, stored: &StoredFrame, expr: &Expr) -> Result<Self> {
         let mut names = bindings(run, stored)?;
-        let expr = expr.with_dotted_names(&|name| names.iter().any(|known| known.name == name));
+        let expr = expr.with_dotted_names(&|name| {
+            let known = names.iter().find(|known| known.name == name)?;
+            Some(run.variable(known.variables[0]).ok()?.role)
+        });
         let root = expr.root().unwrap_or_default();
         if !names.iter().any(|known| known.name == root) {
             if let Some(error) = unbound::explain(run, stored, root)? {
@@ -111,7 +115,10 @@ impl<'a> Watch<'a> {
                     self.names[0].variables.iter().map(|&it| declared(it)).collect::<Result<Vec<_>>>()?;
                 types[0].filter(|_| types.iter().all(|other| *other == types[0]))
             }
-            (Expr::Length(_), _) => Some("usize"),
+            (Expr::Length(_), _) => {
+                let variable = self.run.variable(self.names[0].variables[0])?;
+                Some(length_type(self.run.function(variable.function).language))
+            }
             _ => None,
         };
         Ok(Shown::new(datum, type_name, room))
@@ -253,7 +260,8 @@ impl<'a> Snapshot<'a> {
             }
             for change in &beat.changes {
                 let before = snapshot.state.apply(change);
-                if moment == Moment::End {
+                // A resumption restates what is gone, which must not push out the value before that.
+                if moment == Moment::End && before != Some(change.value) {
                     snapshot.last.insert(change.variable, (beat.step, change.value, before));
                 }
             }
@@ -277,7 +285,7 @@ impl<'a> Snapshot<'a> {
         Ok(match self.last.get(&variable) {
             None => in_scope,
             // Nearly all that owns memory is dropped at the end; its last value is the one before that.
-            Some(&(_, value, Some(before))) if is_moved(&self.run.recording.value(value)?) => {
+            Some(&(_, value, Some(before))) if is_gone(&self.run.recording.value(value)?) => {
                 Some((variable, before))
             }
             Some(&(_, value, _)) => Some((variable, value)),

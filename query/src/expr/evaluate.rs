@@ -1,11 +1,12 @@
 //! An expression's value, given those of the variables.
 
 use backstory_store::Value;
-use backstory_store::model::{Language, Node, ShapeKind};
+use backstory_store::model::{Language, Node, Shape, ShapeKind};
 
+use super::quoted::normalised;
 use super::{Expr, Literal};
 use crate::text::{clip, counted, listed};
-use crate::value::{Datum, PAST_LIMITS, entries, item_count, payload};
+use crate::value::{Datum, PAST_LIMITS, entries, is_dynamic, item_count, own_items, payload, unnamed};
 
 /// Why an expression has no value at some step.
 #[derive(Debug)]
@@ -36,12 +37,12 @@ pub(crate) fn evaluate(expr: &Expr, variable: &impl Fn(&str) -> Option<Option<Va
             let container = operand(inner)?;
             let key = match &**key {
                 Expr::Literal(literal) => Key::Literal(literal.clone()),
-                // Such as `true`, or a variant without fields.
-                Expr::Variable(name) if variable(name).is_none() => {
-                    Key::Literal(Literal::Printed(name.clone()))
+                // Such as `true`, a variant without fields, or `Color.RED`.
+                Expr::Variable(_) | Expr::Field(..) if key.root().and_then(variable).is_none() => {
+                    Key::Literal(Literal::Printed(key.to_string()))
                 }
                 _ => match evaluate(key, variable)? {
-                    Datum::Length(length) => Key::Literal(Literal::Integer(length.into())),
+                    Datum::Length(length, _) => Key::Literal(Literal::Integer(length.into())),
                     Datum::Recorded(value) => Key::Value(known(&value)?.clone()),
                     Datum::Missing { reason, .. } => return Err(Failure::Missing(reason)),
                     Datum::Unit => Key::Literal(Literal::Printed("()".to_owned())),
@@ -80,7 +81,13 @@ fn look_through(expr: &Expr, value: &Value, access: impl Fn(&Value) -> Evaluated
 fn field(value: &Value, name: &str) -> Evaluated<Datum> {
     let (shape, children) = (value.shape(), value.children());
     let names: Vec<String> = match shape.kind {
+        ShapeKind::Record if is_dynamic(shape.language) => return attribute(value, name),
         ShapeKind::Record => shape.fields.clone(),
+        ShapeKind::Member if name == "name" => {
+            let own = shape.label.rsplit('.').next().unwrap_or_default();
+            return Ok(Value::leaf(ShapeKind::Str, shape.language, "str", own).into());
+        }
+        ShapeKind::Member => vec!["value".to_owned(), "name".to_owned()],
         ShapeKind::Tuple => (0..children.len()).map(|position| position.to_string()).collect(),
         ShapeKind::Range => vec!["start".to_owned(), "end".to_owned()],
         _ => Vec::new(),
@@ -89,26 +96,59 @@ fn field(value: &Value, name: &str) -> Evaluated<Datum> {
         Some(position) => {
             Ok(children.get(position).map_or(Datum::missing(PAST_LIMITS), |it| it.clone().into()))
         }
-        None if names.is_empty() => Err(Failure::Unsuited(format!("has no field `{name}`"))),
-        None => Err(Failure::Unsuited(format!("has no field `{name}`, only {}", listed(&names, 400)))),
+        None => Err(no_field(name, &names)),
     }
 }
 
+fn no_field(name: &str, names: &[String]) -> Failure {
+    let only = if names.is_empty() { String::new() } else { format!(", only {}", listed(names, 400)) };
+    Failure::Unsuited(format!("has no field `{name}`{only}"))
+}
+
+fn attribute(object: &Value, name: &str) -> Evaluated<Datum> {
+    let (shape, arguments) = (object.shape(), unnamed(object));
+    let names = &shape.fields[arguments.len()..];
+    // Of an object that is cut before its first attribute, more arguments may have been left out.
+    let has_all_arguments = object.cut_from().is_none() || object.children().len() > arguments.len();
+    match object.field(name) {
+        Some(value) => Ok(value.clone().into()),
+        None if name == "args" && !arguments.is_empty() && has_all_arguments => {
+            let (type_name, label, fields) = ("tuple".to_owned(), String::new(), Vec::new());
+            let tuple = Shape { kind: ShapeKind::Tuple, language: shape.language, type_name, label, fields };
+            Ok(Value::new(None, tuple.into(), "", arguments.to_vec(), None).into())
+        }
+        None if object.cut_from().is_some() => Ok(Datum::missing(PAST_LIMITS)),
+        None => Err(no_field(name, names)),
+    }
+}
+
+/// What `len` and an index apply to: an object's items if it holds them beside its attributes.
+fn collection(value: &Value) -> Evaluated<&Value> {
+    let is_object = value.kind() == ShapeKind::Record && is_dynamic(value.shape().language);
+    if is_object && value.cut_from().is_some() && value.children().is_empty() {
+        return Err(Failure::Missing(PAST_LIMITS.to_owned()));
+    }
+    own_items(value).map_or(Ok(value), known)
+}
+
 fn length(value: &Value) -> Evaluated<Datum> {
+    let value = collection(value)?;
     let shape = value.shape();
     let length = match (shape.kind, value.cut_from()) {
         (ShapeKind::List | ShapeKind::Set | ShapeKind::Map, _) => item_count(value),
-        (ShapeKind::Tuple, _) if shape.label.is_empty() => item_count(value),
-        // Each language counts as its own `len` does; the store knows a cut string's bytes only.
-        (ShapeKind::Str, cut_from) => match (shape.language, cut_from) {
-            (Language::Python, None) => Some(value.text().chars().count() as u64),
-            (Language::Java, None) => Some(value.text().encode_utf16().count() as u64),
-            (Language::Python | Language::Java, _) | (_, Some(Node::UNKNOWN_LENGTH)) => None,
-            _ => cut_from.or(Some(value.text().len() as u64)),
-        },
+        (ShapeKind::Tuple, _) if shape.label.is_empty() || is_dynamic(shape.language) => item_count(value),
+        // Java counts UTF-16 units, and the store knows only the bytes of a string that is cut.
+        (ShapeKind::Str, cut_from) if shape.language == Language::Java => {
+            cut_from.is_none().then(|| value.text().encode_utf16().count() as u64)
+        }
+        (ShapeKind::Str | ShapeKind::Bytes, _) => text_length(value),
         _ => return Err(Failure::Unsuited("has no length".to_owned())),
     };
-    Ok(length.map_or(Datum::missing(PAST_LIMITS), Datum::Length))
+    Ok(length.map_or(Datum::missing(PAST_LIMITS), |length| Datum::Length(length, shape.language)))
+}
+
+fn text_length(value: &Value) -> Option<u64> {
+    value.cut_from().or(Some(value.text_length() as u64)).filter(|&length| length != Node::UNKNOWN_LENGTH)
 }
 
 enum Key {
@@ -131,7 +171,7 @@ impl Key {
         };
         let prints_as = |printed: &str| {
             let spelled = key.spell(printed.len() * 2 + 64);
-            !spelled.cut && without_blanks(&spelled.text) == without_blanks(printed)
+            !spelled.cut && normalised(&spelled.text) == normalised(printed)
         };
         match self {
             Self::Literal(Literal::Integer(number)) => {
@@ -139,7 +179,15 @@ impl Key {
             }
             Self::Literal(Literal::Text(text)) => is_text(key) && key.text() == text,
             Self::Literal(Literal::Printed(printed)) => {
-                prints_as(printed) || printed.rsplit_once("::").is_some_and(|(_, variant)| prints_as(variant))
+                prints_as(printed)
+                    || match key.kind() {
+                        ShapeKind::Member => key.shape().label == *printed,
+                        // As in `grid[1, 2]`.
+                        ShapeKind::Tuple if key.shape().label.is_empty() => {
+                            prints_as(&format!("({printed})"))
+                        }
+                        _ => printed.rsplit_once("::").is_some_and(|(_, variant)| prints_as(variant)),
+                    }
             }
             // A `&str` finds a `String`, so the types need not agree.
             Self::Value(value) => {
@@ -148,11 +196,6 @@ impl Key {
             }
         }
     }
-}
-
-/// Blanks matter only in quotes, so a text with quotes keeps them all.
-fn without_blanks(printed: &str) -> String {
-    if printed.contains(['"', '\'']) { printed.to_owned() } else { printed.replace(' ', "") }
 }
 
 /// The type of a container's items, where its language gives them all one; else empty.
@@ -176,6 +219,7 @@ fn rust_item_type(list: &str) -> Option<&str> {
 }
 
 fn index(value: &Value, key: &Key) -> Evaluated<Datum> {
+    let value = collection(value)?;
     let shape = value.shape();
     let missing = |reason: &str| Datum::missing_of(item_type(value), reason);
     if shape.kind == ShapeKind::Map {
@@ -187,20 +231,32 @@ fn index(value: &Value, key: &Key) -> Evaluated<Datum> {
             None => missing("no such key"),
         });
     }
-    if shape.kind != ShapeKind::List && (shape.kind != ShapeKind::Tuple || payload(value).is_some()) {
-        return Err(Failure::Unsuited("cannot be indexed".to_owned()));
-    }
+    let length = match shape.kind {
+        ShapeKind::List | ShapeKind::Tuple if payload(value).is_none() => item_count(value),
+        ShapeKind::Bytes => text_length(value),
+        ShapeKind::Str if shape.language == Language::Python => text_length(value),
+        _ => return Err(Failure::Unsuited("cannot be indexed".to_owned())),
+    };
     let position =
         key.position().ok_or_else(|| Failure::Unsuited("takes a number for an index".to_owned()))?;
-    let length = item_count(value);
     let from_start =
         if position < 0 { length.map(|length| position + i128::from(length)) } else { Some(position) };
-    let item = from_start.and_then(|at| value.children().get(usize::try_from(at).ok()?));
+    let item = from_start.and_then(|at| item_at(value, usize::try_from(at).ok()?));
     Ok(match (item, from_start.zip(length)) {
-        (Some(item), _) => item.clone().into(),
+        (Some(item), _) => item.into(),
         (None, Some((at, length))) if !(0..length.into()).contains(&at) => {
             missing(&format!("out of range: {}", counted(length, "item")))
         }
         (None, _) => missing(PAST_LIMITS),
     })
+}
+
+fn item_at(sequence: &Value, at: usize) -> Option<Value> {
+    let leaf = |kind, type_name, text: String| Value::leaf(kind, sequence.shape().language, type_name, &text);
+    let letter = sequence.text().chars().nth(at);
+    match sequence.kind() {
+        ShapeKind::Bytes => Some(leaf(ShapeKind::Int, "int", u32::from(letter?).to_string())),
+        ShapeKind::Str => Some(leaf(ShapeKind::Str, "str", letter?.to_string())),
+        _ => sequence.children().get(at).cloned(),
+    }
 }

@@ -2,11 +2,15 @@
 
 mod evaluate;
 mod parse;
+mod quoted;
 
 use std::fmt;
 
+use backstory_store::model::Role;
+
 pub(crate) use evaluate::{Failure, evaluate};
-pub(crate) use parse::parse;
+pub(crate) use parse::{is_name, parse};
+pub(crate) use quoted::key_text;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Expr {
@@ -37,11 +41,14 @@ impl Expr {
         }
     }
 
-    /// A closure may capture one field, which is then a variable with a name such as `guest.nights`.
-    pub fn with_dotted_names(&self, is_variable: &impl Fn(&str) -> bool) -> Self {
-        let inner = |expr: &Self| Box::new(expr.with_dotted_names(is_variable));
+    /// A variable's name may have dots: `guest.nights` if a closure captures that field, `Counter.count`
+    /// if a function assigns that class's attribute. The longest name wins, but a captured field is
+    /// hidden by a variable that is named like its owner.
+    pub fn with_dotted_names(&self, role_of: &impl Fn(&str) -> Option<Role>) -> Self {
+        let inner = |expr: &Self| Box::new(expr.with_dotted_names(role_of));
+        let is_visible = |role| role == Role::Global || self.root().and_then(role_of).is_none();
         match self {
-            Self::Field(..) if !self.root().is_some_and(is_variable) && is_variable(&self.to_string()) => {
+            Self::Field(..) if role_of(&self.to_string()).is_some_and(is_visible) => {
                 Self::Variable(self.to_string())
             }
             Self::Field(owner, name) => Self::Field(inner(owner), name.clone()),

@@ -1,5 +1,6 @@
 //! Text to [`Expr`], by recursive descent.
 
+use super::quoted::unquote;
 use super::{Expr, Literal};
 use crate::text::clip;
 use crate::{Error, Result};
@@ -96,35 +97,15 @@ impl<'a> Parser<'a> {
 
     fn literal(&mut self) -> Option<Literal> {
         if self.rest().starts_with(['"', '\'']) {
-            return self.string().map(Literal::Text);
+            return self.string()?.into_iter().map(char::from_u32).collect::<Option<_>>().map(Literal::Text);
         }
         let sign = if self.eat("-") { "-" } else { "" };
         format!("{sign}{}", self.word()?.replace('_', "")).parse().ok().map(Literal::Integer)
     }
 
-    fn string(&mut self) -> Option<String> {
-        let mut letters = self.rest().chars();
-        let quote = letters.next()?;
-        let mut content = String::new();
-        loop {
-            content.push(match letters.next()? {
-                letter if letter == quote => break,
-                '\\' => match letters.next()? {
-                    'n' => '\n',
-                    'r' => '\r',
-                    't' => '\t',
-                    '0' => '\0',
-                    'x' => from_hex(letters.by_ref().take(2))?,
-                    'u' if letters.as_str().starts_with('{') => {
-                        from_hex(letters.by_ref().skip(1).take_while(|&digit| digit != '}'))?
-                    }
-                    'u' => from_hex(letters.by_ref().take(4))?,
-                    other => other,
-                },
-                letter => letter,
-            });
-        }
-        self.at = self.text.len() - letters.as_str().len();
+    fn string(&mut self) -> Option<Vec<u32>> {
+        let (content, rest) = unquote(self.rest())?;
+        self.at = self.text.len() - rest.len();
         Some(content)
     }
 
@@ -146,12 +127,7 @@ impl<'a> Parser<'a> {
     fn word(&mut self) -> Option<&'a str> {
         self.eat("r#");
         let rest = self.rest();
-        let is_part = |letter: char| {
-            letter.is_ascii_alphanumeric()
-                || "_$".contains(letter)
-                || !letter.is_ascii() && !letter.is_whitespace()
-        };
-        let length = rest.find(|letter| !is_part(letter)).unwrap_or(rest.len());
+        let length = rest.find(|letter| !is_name_part(letter)).unwrap_or(rest.len());
         self.at += length;
         (length > 0).then(|| &rest[..length])
     }
@@ -193,8 +169,13 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn from_hex(digits: impl Iterator<Item = char>) -> Option<char> {
-    char::from_u32(u32::from_str_radix(&digits.collect::<String>(), 16).ok()?)
+fn is_name_part(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii() && !letter.is_whitespace()
+}
+
+/// Whether `text` can follow the dot of a path.
+pub(crate) fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(is_name_part)
 }
 
 #[cfg(test)]

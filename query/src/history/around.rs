@@ -80,7 +80,7 @@ impl Around {
     ) -> Result<()> {
         let Some(Item::Step(visit)) = loader.load(raw, &mut gauge)? else { return Ok(()) };
         let (mut bare, _) = visit.beginning(0);
-        bare.calls.push(loader.callee(&RawCall { id: call, folded: None })?);
+        bare.calls.push(loader.callee(&RawCall { id: call, folded: None }, None)?);
         self.bare = Some(Item::Step(Box::new(bare)));
         if visit.unread.is_none() {
             self.onward.push(Item::Step(visit));

@@ -3,6 +3,8 @@
 //! The visits so far, with every finished pass taken out, form a trail on which no loop's first
 //! point appears twice. A visit of a point that is on the trail ends a pass: all that lies above
 //! that point. Inner loops sit higher on the trail, so nesting needs no further knowledge.
+//!
+//! A resumption counts as a visit, since a line such as `yield from items` goes round without any other.
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;
@@ -26,11 +28,17 @@ pub(crate) struct Fold {
     until: Step,
     /// Where each pass begins.
     pub head: PointId,
+    is_resumed: bool,
 }
 
-/// A point on the trail, and the loop that begins there if it has been visited again.
+/// A point, and whether the frame was resumed at it.
+type Place = (PointId, bool);
+
+/// A place on the trail, and the loop that begins there if it has been visited again.
 struct Stop {
-    point: PointId,
+    place: Place,
+    /// Stands for the exceptions that arrived at this visit.
+    raised: u64,
     /// Where the point is further down the trail, if it is.
     below: Option<usize>,
     /// The height of the trail up to the nearest marked loop at or below this stop.
@@ -49,7 +57,7 @@ struct Stop {
 pub(crate) struct Folder {
     trail: Vec<Stop>,
     /// Where each point was last put on the trail, which it may have left since.
-    positions: HashMap<PointId, usize>,
+    positions: HashMap<Place, usize>,
     folds: Vec<Fold>,
     visits: u64,
     latest: u64,
@@ -59,16 +67,35 @@ pub(crate) struct Folder {
 impl Folder {
     /// `begins_pass` says that the recorder knows the point for the start of a pass.
     pub fn visit(&mut self, step: Step, point: PointId, begins_pass: bool) {
+        self.arrive(step, (point, false), begins_pass);
+    }
+
+    pub fn resume(&mut self, step: Step) {
+        match self.trail.last() {
+            Some(top) => self.arrive(step, (top.place.0, true), false),
+            None => self.other(step),
+        }
+    }
+
+    /// An exception of this type arrived at the latest visit, which puts its pass on another path.
+    pub fn raise(&mut self, type_name: &str) {
+        if let Some(top) = self.trail.last_mut() {
+            top.raised = hash((top.raised, type_name));
+        }
+    }
+
+    fn arrive(&mut self, step: Step, place: Place, begins_pass: bool) {
         let floor = self.trail.last().map_or(0, |top| top.floor);
-        let latest = self.positions.entry(point).or_default();
-        let below = Some(*latest).filter(|&at| self.trail.get(at).is_some_and(|stop| stop.point == point));
+        let latest = self.positions.entry(place).or_default();
+        let below = Some(*latest).filter(|&at| self.trail.get(at).is_some_and(|stop| stop.place == place));
         match below {
             // A loop's line often runs before the loop too; that visit began no pass.
             Some(position) if begins_pass || position >= floor => self.end_pass(position, step),
             _ => {
                 *latest = self.trail.len();
                 self.trail.push(Stop {
-                    point,
+                    place,
+                    raised: 0,
                     below,
                     floor: if begins_pass { self.trail.len() + 1 } else { floor },
                     began: (step, self.visits),
@@ -101,12 +128,13 @@ impl Folder {
     fn end_pass(&mut self, position: usize, next: Step) {
         let mut path = 0;
         for stop in self.trail.drain(position + 1..).rev() {
-            path = hash((path, stop.point, stop.paths_hash));
+            path = hash((path, stop.place, stop.raised, stop.paths_hash));
             if let Some(below) = stop.below {
-                self.positions.insert(stop.point, below);
+                self.positions.insert(stop.place, below);
             }
         }
         let head = &mut self.trail[position];
+        let path = hash((path, std::mem::take(&mut head.raised)));
         let (from, first_visit) = std::mem::replace(&mut head.began, (next, self.visits));
         let is_new = head.paths.insert(path);
         if is_new {
@@ -118,7 +146,8 @@ impl Folder {
             passes: 1,
             visits: self.visits - first_visit,
             until: next,
-            head: head.point,
+            head: head.place.0,
+            is_resumed: head.place.1,
         };
         let can_fold = !is_new && self.pinned < from.0;
         if let Some(earlier) = std::mem::replace(&mut head.held, can_fold.then_some(pass)) {
@@ -130,7 +159,10 @@ impl Folder {
         let after = |step: Step| self.folds.iter().rposition(|fold| fold.from < step).map_or(0, |at| at + 1);
         let inner = after(pass.from)..after(pass.until);
         match self.folds[..inner.start].last_mut() {
-            Some(fold) if fold.until == pass.from && fold.head == pass.head => {
+            Some(fold)
+                if fold.until == pass.from
+                    && (fold.head, fold.is_resumed) == (pass.head, pass.is_resumed) =>
+            {
                 let (passes, visits) = (fold.passes + 1, fold.visits + pass.visits);
                 *fold = Fold { from: fold.from, passes, visits, ..pass };
                 self.folds.drain(inner);

@@ -1,9 +1,12 @@
 //! Loads the values, calls and output of the steps that a page shows.
 
+use std::cell::OnceCell;
+
 use backstory_store::StoredFrame;
-use backstory_store::model::{Action, Output, Point, PointKind, Role, Step, VariableId};
+use backstory_store::model::{Action, Change, OutcomeKind, Output, Point, PointKind, Role, Step, VariableId};
 
 use super::output::Printed;
+use super::raised::{Arrival, escaping, is_same_exception};
 use super::reader::{Raw, RawCall, RawChange, RawStep};
 use super::step::{Callee, Changed, Event, Folded, FoldedCalls, Item, Visit, longest_source};
 use super::walk::entry_changes;
@@ -29,11 +32,12 @@ pub(super) struct Loader<'a> {
     run: &'a Run<'a>,
     stored: StoredFrame,
     room: Room,
+    escaping: OnceCell<Option<Change>>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(run: &'a Run<'a>, stored: &StoredFrame) -> Self {
-        Self { run, stored: *stored, room: Room::usual(run.request) }
+        Self { run, stored: *stored, room: Room::usual(run.request), escaping: OnceCell::new() }
     }
 
     /// `None` for an entry at which nothing happened.
@@ -44,8 +48,8 @@ impl<'a> Loader<'a> {
                 let is_shown = raw.action.is_some() || visit.parts() > 0 || raw.spans_pinned;
                 Ok(is_shown.then(|| Item::Step(Box::new(visit))))
             }
-            Raw::Fold(fold, net) => {
-                let mut leaves = self.changes(net, false)?;
+            Raw::Fold(fold, hidden) => {
+                let mut leaves = self.changes(&hidden.net, false)?;
                 let leaves_more = leaves.len() > MOST_FOLD_CHANGES;
                 leaves.truncate(MOST_FOLD_CHANGES);
                 gauge.add(40);
@@ -58,6 +62,8 @@ impl<'a> Loader<'a> {
                     from: fold.from.0,
                     to: fold.to.0,
                     open,
+                    yields: hidden.yields,
+                    exceptions: hidden.exceptions,
                     leaves,
                     leaves_more,
                 };
@@ -90,6 +96,9 @@ impl<'a> Loader<'a> {
             calls: Vec::new(),
             output: Vec::new(),
             changes: Vec::new(),
+            yielded: None,
+            exception: None,
+            raised_before: Vec::new(),
             skipped: raw.skip,
             unread: raw.overflow,
             gaps: Vec::from_iter(is_gap.then(|| Gap::at(run, raw.step, frame.thread)).transpose()?),
@@ -103,7 +112,7 @@ impl<'a> Loader<'a> {
                 visit.unread = Some(call.id);
                 break;
             }
-            let callee = self.callee(call)?;
+            let callee = self.callee(call, raw.until.filter(|_| !raw.suspends))?;
             if callee.outcome.is_none() {
                 visit.gaps.push(Gap::of_frame(run, call.id, frame.thread)?);
             }
@@ -117,11 +126,41 @@ impl<'a> Loader<'a> {
             visit.output = output.into_iter().skip(raw.skip).collect();
             visit.changes.iter().for_each(|change| gauge.add(change.path.len() + change.value.bytes()));
             visit.output.iter().for_each(|printed| gauge.add(printed.text.len().min(self.room.bytes)));
+            let yielded = raw.yielded.map(|id| run.recording.value(id)).transpose()?;
+            visit.yielded = yielded.map(|value| Shown::new(value, None, self.room));
+            visit.raised_before = self.arrivals(raw)?;
+            visit.exception = visit.raised_before.pop();
+            // The text may leave out an exception that an outcome gives, so only a yield is sure to take room.
+            visit.yielded.iter().for_each(|value| gauge.add(value.bytes()));
         }
         Ok(visit)
     }
 
-    pub fn callee(&self, call: &RawCall) -> Result<Callee> {
+    fn arrivals(&self, raw: &RawStep) -> Result<Vec<Arrival>> {
+        let mut arrivals = Vec::new();
+        for (rank, change) in raw.raised.iter().enumerate() {
+            let escaping = match self.escaping.get() {
+                Some(known) => *known,
+                None => {
+                    let found = escaping(self.run, &self.stored)?;
+                    *self.escaping.get_or_init(|| found)
+                }
+            };
+            let escapes = escaping.is_some_and(|escaping| is_same_exception(&escaping, change));
+            let is_last = raw.until.is_none() && rank + 1 == raw.raised.len();
+            let went_on = !is_last || escaping.is_some() || self.stored.frame.outcome == OutcomeKind::Return;
+            arrivals.push(Arrival {
+                raised: Shown::new(self.run.recording.value(change.value)?, None, self.room),
+                caught: !escapes && went_on,
+                escapes,
+                is_last,
+            });
+        }
+        Ok(arrivals)
+    }
+
+    /// `line_end` is the caller's next step, unless it goes on waiting for the call.
+    pub fn callee(&self, call: &RawCall, line_end: Option<Step>) -> Result<Callee> {
         let run = self.run;
         let stored = run.recording.frame(call.id)?;
         let frame = stored.map(|stored| stored.frame);
@@ -139,6 +178,7 @@ impl<'a> Loader<'a> {
                 open: self.opening(first.step(), last.step()),
             }),
             frame: call.id,
+            ends_later: frame.zip(line_end).is_some_and(|(frame, line_end)| frame.end > line_end),
             result_bytes: self.result_bytes(),
             glimpse: glimpsed.map(|stored| self.glimpse(&stored)).transpose()?.unwrap_or_default(),
         })
@@ -192,7 +232,7 @@ impl<'a> Loader<'a> {
                 let declared_type = variable.type_name.as_deref().filter(|_| difference.is_whole());
                 let change = Changed {
                     path: difference.path(&variable.name),
-                    maybe_other_thread: difference.shared && self.has_other_threads()?,
+                    maybe_other_thread: raw.contended || difference.shared && self.has_other_threads()?,
                     note: difference.note,
                     value: Shown::new(difference.datum, declared_type, self.room),
                 };
@@ -256,5 +296,9 @@ fn replaces(later: &Changed, earlier: &Changed) -> bool {
 
 fn indent(source: Option<&str>) -> usize {
     let blanks = source.unwrap_or("").chars().take_while(|letter| letter.is_whitespace());
-    blanks.map(|blank| if blank == '\t' { 4 } else { 1 }).sum()
+    blanks.fold(0, |width, blank| match blank {
+        '\t' => width + 4,
+        '\u{c}' => 0,
+        _ => width + 1,
+    })
 }

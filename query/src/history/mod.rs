@@ -4,6 +4,7 @@ mod around;
 mod fold;
 mod load;
 mod output;
+mod raised;
 mod reader;
 mod state;
 mod step;
@@ -16,6 +17,7 @@ use backstory_store::StoredFrame;
 pub(crate) use around::Around;
 pub(crate) use reader::{Selection, calling_step};
 pub(crate) use state::State;
+pub(crate) use step::FoldedCalls;
 pub(crate) use view::{FrameView, Head};
 pub(crate) use walk::{Rows, Walk, entry_changes};
 

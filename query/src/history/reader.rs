@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Action, Frame, FrameId, Point, PointKind, Step, ValueId, VariableId};
+use backstory_store::model::{Action, Change, Frame, FrameId, Point, PointKind, Step, ValueId, VariableId};
+use foldhash::HashSet;
 
 use super::fold::{Fold, Folder};
 use super::state::State;
@@ -37,8 +38,18 @@ impl Selection {
 
 pub(super) struct RawChange {
     pub variable: VariableId,
+    /// `None` if it had no value, or referred to another object.
     pub before: Option<ValueId>,
     pub after: ValueId,
+    pub contended: bool,
+}
+
+/// What the passes of a fold did in all.
+#[derive(Default)]
+pub(super) struct Hidden {
+    pub net: Vec<RawChange>,
+    pub yields: u64,
+    pub exceptions: u64,
 }
 
 pub(super) struct RawCall {
@@ -56,6 +67,9 @@ pub(super) struct RawStep<'a> {
     /// The first call that there was no room for.
     pub overflow: Option<FrameId>,
     pub changes: Vec<RawChange>,
+    pub yielded: Option<ValueId>,
+    pub raised: Vec<Change>,
+    pub suspends: bool,
     /// It began before the selection.
     pub continued: bool,
     /// The selection ends among its calls, before its changes.
@@ -67,8 +81,7 @@ pub(super) struct RawStep<'a> {
 
 pub(super) enum Raw<'a> {
     Step(RawStep<'a>),
-    /// With what its passes changed in all.
-    Fold(Fold, Vec<RawChange>),
+    Fold(Fold, Hidden),
 }
 
 impl Raw<'_> {
@@ -123,23 +136,33 @@ impl<'a> Reader<'a> {
     }
 
     fn pass_over(&mut self, fold: Fold) -> Result<Raw<'a>> {
-        let mut before = None;
+        let (mut before, mut hidden) = (None, Hidden::default());
+        let (mut rebound, mut contended) = (HashSet::default(), HashSet::default());
         while self.walk.upcoming().is_some_and(|step| step <= fold.to) {
             let Some(beat) = self.walk.next(drop)? else { break };
             self.state.enter(beat);
             // Taken within the first pass, so that the variables of the pass before are gone.
             before.get_or_insert_with(|| self.state.values().clone());
             for change in &beat.changes {
+                rebound.extend(self.state.is_rebinding(change).then_some(change.variable));
+                contended.extend(change.contended.then_some(change.variable));
                 self.state.apply(change);
             }
+            hidden.yields += u64::from(beat.yielded.is_some());
+            hidden.exceptions += beat.raised.len() as u64;
         }
         let net = before.unwrap_or_default().into_iter().filter_map(|(variable, before)| {
             let after = *self.state.values().get(&variable)?;
-            (before != after).then_some(RawChange { variable, before: Some(before), after })
+            (before != after).then(|| RawChange {
+                variable,
+                before: Some(before).filter(|_| !rebound.contains(&variable)),
+                after,
+                contended: contended.contains(&variable),
+            })
         });
-        let mut net: Vec<_> = net.collect();
-        net.sort_by_key(|change| change.variable);
-        Ok(Raw::Fold(fold, net))
+        hidden.net = net.collect();
+        hidden.net.sort_by_key(|change| change.variable);
+        Ok(Raw::Fold(fold, hidden))
     }
 
     /// Replays one beat, and gives it if it is selected.
@@ -166,9 +189,11 @@ impl<'a> Reader<'a> {
         let is_selected = beat.last >= from;
         let mut changes = Vec::new();
         for change in &beat.changes {
-            let before = self.state.apply(change);
+            let is_rebinding = self.state.is_rebinding(change);
+            let before = self.state.apply(change).filter(|_| !is_rebinding);
             if is_selected && beat.action.is_some() && before != Some(change.value) {
-                changes.push(RawChange { variable: change.variable, before, after: change.value });
+                let &Change { variable, value: after, contended, .. } = change;
+                changes.push(RawChange { variable, before, after, contended });
             }
         }
         Ok(is_selected.then(|| RawStep {
@@ -179,6 +204,9 @@ impl<'a> Reader<'a> {
             calls: unfold_single_calls(calls),
             overflow,
             changes,
+            yielded: beat.yielded.map(|change| change.value),
+            raised: beat.raised.clone(),
+            suspends: beat.suspends,
             continued: beat.step < from || skip.is_some(),
             unended: beat.last > to,
             skip: skip.unwrap_or(0),
@@ -209,22 +237,24 @@ pub(crate) fn calling_step(run: &Run, caller: &StoredFrame, callee: &Frame) -> R
     Ok(latest)
 }
 
-fn find_folds(run: &Run, stored: &StoredFrame, mut pinned: Option<Step>) -> Result<Vec<Fold>> {
-    let mut rows = Rows::new(run.recording, stored)?;
+fn find_folds(run: &Run, stored: &StoredFrame, pinned: Option<Step>) -> Result<Vec<Fold>> {
+    let mut walk =
+        Walk::new(run.recording, stored)?.reading_changes(run.notes_exceptions(stored.frame.function)?);
     let (points, mut folder) = (run.recording.points()?, Folder::default());
-    while let Some(row) = rows.next()? {
-        if pinned.take_if(|pinned| *pinned < row.step).is_some() {
-            folder.pin();
+    while let Some(beat) = walk.next(drop)? {
+        match beat.action {
+            Some(Action::Visit(point)) => {
+                folder.visit(beat.step, point, points[point.0 as usize].kind == PointKind::Loop)
+            }
+            Some(Action::Resume) => folder.resume(beat.step),
+            _ => {}
         }
-        match row.action {
-            Action::Visit(point) => {
-                folder.visit(row.step, point, points[point.0 as usize].kind == PointKind::Loop)
-            }
-            Action::Gap => {
-                folder.other(row.step);
-                folder.pin();
-            }
-            _ => folder.other(row.step),
+        folder.other(beat.last);
+        for raised in &beat.raised {
+            folder.raise(&run.recording.value_shape(raised.value)?.type_name);
+        }
+        if beat.action == Some(Action::Gap) || pinned.is_some_and(|pinned| beat.spans(pinned)) {
+            folder.pin();
         }
     }
     Ok(folder.finish())

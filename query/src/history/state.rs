@@ -6,12 +6,15 @@ use foldhash::HashMap;
 use super::walk::Beat;
 use crate::Result;
 use crate::run::Run;
+use crate::value::is_dynamic;
 
 pub(crate) struct State<'a> {
     run: &'a Run<'a>,
     points: &'a [Point],
     point: (PointId, &'a Point),
     values: HashMap<VariableId, ValueId>,
+    /// What each variable refers to, in a language where that tells a rebinding from a change in place.
+    objects: Option<HashMap<VariableId, u64>>,
     /// Bound by the current line, and so not yet in its scope.
     fresh: Vec<VariableId>,
     /// The locals that go out of scope between two points; loops make the same moves again and again.
@@ -25,6 +28,7 @@ impl<'a> State<'a> {
             points: run.recording.points()?,
             point: (frame.entry, run.point(frame.entry)?),
             values: HashMap::default(),
+            objects: is_dynamic(run.function(frame.function).language).then(HashMap::default),
             fresh: Vec::new(),
             leaving: HashMap::default(),
         })
@@ -68,7 +72,16 @@ impl<'a> State<'a> {
         if before.is_none() && !self.point().variables.contains(&change.variable) {
             self.fresh.push(change.variable);
         }
+        if let Some(objects) = &mut self.objects {
+            objects.insert(change.variable, change.object);
+        }
         before
+    }
+
+    /// Whether the change, which is yet to be applied, makes its variable refer to another object.
+    pub fn is_rebinding(&self, change: &Change) -> bool {
+        let before = self.objects.as_ref().and_then(|objects| objects.get(&change.variable));
+        before.is_some_and(|&before| before != 0 && change.object != 0 && before != change.object)
     }
 
     pub fn values(&self) -> &HashMap<VariableId, ValueId> {

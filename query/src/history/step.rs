@@ -5,10 +5,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::output::Printed;
+use super::raised::Arrival;
 use crate::budget::Room;
 use crate::gaps::Gap;
 use crate::head::Outcome;
 use crate::link::Link;
+use crate::questions::functions::is_zero;
 use crate::text::clip;
 use crate::value::Shown;
 
@@ -48,6 +50,13 @@ pub(crate) struct Visit {
     pub output: Vec<Printed>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Changed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yielded: Option<Shown>,
+    #[serde(flatten)]
+    pub exception: Option<Arrival>,
+    /// The exceptions that arrived before `raised`, at the same step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub raised_before: Vec<Arrival>,
     /// The outputs and changes that an earlier page gave.
     #[serde(skip)]
     pub skipped: usize,
@@ -87,6 +96,9 @@ pub(crate) struct Callee {
     /// Its arguments in brief, for the text form.
     #[serde(skip)]
     pub glimpse: String,
+    /// It was suspended, and ended only after the line that called it.
+    #[serde(skip)]
+    pub ends_later: bool,
     /// The most that its result may take, however much room there is.
     #[serde(skip)]
     pub result_bytes: usize,
@@ -111,6 +123,12 @@ pub(crate) struct Folded {
     pub from: u64,
     pub to: u64,
     pub open: Link,
+    /// How many values the passes yielded.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub yields: u64,
+    /// How many exceptions arrived in them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub exceptions: u64,
     /// The first few of the values that the passes left different.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leaves: Vec<Changed>,
@@ -122,7 +140,7 @@ pub(crate) struct Folded {
 pub(crate) struct Changed {
     pub path: String,
     pub value: Shown,
-    /// It lies in a lock or an atomic, so another thread may have made it.
+    /// It lies in a lock or an atomic, or another thread ran during the line.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub maybe_other_thread: bool,
     /// The one item that a long container gained or lost.
@@ -175,25 +193,35 @@ impl Item {
     pub fn values(&self) -> impl Iterator<Item = &Shown> {
         self.visit().into_iter().flat_map(|visit| {
             let results = visit.calls.iter().filter_map(|call| call.outcome.as_ref()?.value.as_ref());
-            results.chain(visit.changes.iter().map(|change| &change.value))
+            let raised = visit.arrivals().map(|arrival| &arrival.raised);
+            results
+                .chain(visit.changes.iter().map(|change| &change.value))
+                .chain(&visit.yielded)
+                .chain(raised)
         })
     }
 }
 
 impl Visit {
-    /// The number of its calls, outputs and changes. A page may end after any of them.
+    /// The number of its calls, outputs and changes, and one for what it yielded or raised. A page may
+    /// end after any of them.
     pub fn parts(&self) -> usize {
-        self.calls.len() + self.output.len() + self.changes.len()
+        let ending = self.yielded.is_some() || self.exception.is_some();
+        self.calls.len() + self.output.len() + self.changes.len() + usize::from(ending)
     }
 
-    /// Its first `parts`, and where the others begin.
+    pub fn arrivals(&self) -> impl Iterator<Item = &Arrival> {
+        self.raised_before.iter().chain(&self.exception)
+    }
+
+    /// Its first `parts`, which are not all, and where the others begin.
     pub fn beginning(&self, parts: usize) -> (Self, Cursor) {
         let others = parts.saturating_sub(self.calls.len());
         let cursor = match self.calls.get(parts) {
             Some(call) => Cursor::at(call.frame.step()),
             None => Cursor { from: Step(self.step), skip: Some(self.skipped + others) },
         };
-        let mut visit = self.clone();
+        let mut visit = Self { yielded: None, exception: None, raised_before: Vec::new(), ..self.clone() };
         visit.calls.truncate(parts);
         visit.changes.truncate(others.saturating_sub(visit.output.len()));
         visit.output.truncate(others);
@@ -209,6 +237,8 @@ impl Visit {
         }
         self.changes.iter_mut().for_each(|change| change.value.fit(room));
         self.output.iter_mut().for_each(|printed| printed.fit(room));
+        self.yielded.iter_mut().for_each(|value| value.fit(room));
+        self.raised_before.iter_mut().chain(&mut self.exception).for_each(|arrival| arrival.raised.fit(room));
     }
 }
 

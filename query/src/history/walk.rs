@@ -1,6 +1,6 @@
 //! Streams a frame's steps, one segment in memory at a time.
 
-use backstory_store::model::{Action, Change, FrameId, Step, StepRow};
+use backstory_store::model::{Action, Change, FrameId, Role, Step, StepRow, Variable};
 use backstory_store::{Recording, Segment, StoredFrame};
 
 use crate::Result;
@@ -12,16 +12,31 @@ pub(crate) struct Beat {
     /// `None` for the frame's entry, whose changes are the values that it began with.
     pub action: Option<Action>,
     pub changes: Vec<Change>,
+    pub yielded: Option<Change>,
+    /// The exceptions that arrived.
+    pub raised: Vec<Change>,
     /// Its last call, or else itself.
     pub last: Step,
     /// The next beat.
     pub until: Option<Step>,
+    /// The next beat is a suspension.
+    pub suspends: bool,
 }
 
 impl Beat {
     /// Whether `step` is this one, or lies in what it called.
     pub fn spans(&self, step: Step) -> bool {
         self.step <= step && self.until.is_none_or(|until| step < until)
+    }
+
+    fn add(&mut self, changes: impl Iterator<Item = Change>, variables: &[Variable]) {
+        for change in changes {
+            match variables[change.variable.0 as usize].role {
+                Role::Yield => self.yielded = Some(change),
+                Role::Raise => self.raised.push(change),
+                _ => self.changes.push(change),
+            }
+        }
     }
 }
 
@@ -30,6 +45,8 @@ pub(crate) struct Walk<'a> {
     segments: std::vec::IntoIter<Segment>,
     steps: std::vec::IntoIter<StepRow>,
     changes: std::vec::IntoIter<Change>,
+    variables: &'a [Variable],
+    reads_changes: bool,
     upcoming: Option<(Step, Option<Action>)>,
     beat: Beat,
 }
@@ -43,8 +60,24 @@ impl<'a> Walk<'a> {
             steps: Default::default(),
             changes: Default::default(),
             upcoming: Some((step, None)),
-            beat: Beat { step, action: None, changes: Vec::new(), last: step, until: None },
+            variables: recording.variables()?,
+            reads_changes: true,
+            beat: Beat {
+                step,
+                action: None,
+                changes: Vec::new(),
+                yielded: None,
+                raised: Vec::new(),
+                last: step,
+                until: None,
+                suspends: false,
+            },
         })
+    }
+
+    /// A walk that reads no changes is cheaper, and its beats have no yields or exceptions either.
+    pub fn reading_changes(self, reads_changes: bool) -> Self {
+        Self { reads_changes, ..self }
     }
 
     /// The step of the beat that comes next.
@@ -56,8 +89,9 @@ impl<'a> Walk<'a> {
     pub fn next(&mut self, mut on_call: impl FnMut(FrameId)) -> Result<Option<&Beat>> {
         let Some((step, action)) = self.upcoming.take() else { return Ok(None) };
         let beat = &mut self.beat;
-        (beat.step, beat.action, beat.last) = (step, action, step);
+        (beat.step, beat.action, beat.last, beat.yielded) = (step, action, step, None);
         beat.changes.clear();
+        beat.raised.clear();
         loop {
             match self.steps.next() {
                 Some(StepRow { step, action: Action::Call }) => {
@@ -66,19 +100,22 @@ impl<'a> Walk<'a> {
                 }
                 Some(StepRow { step, action }) => {
                     let own = self.changes.as_slice().iter().take_while(|change| change.step < step).count();
-                    beat.changes.extend(self.changes.by_ref().take(own));
+                    beat.add(self.changes.by_ref().take(own), self.variables);
                     self.upcoming = Some((step, Some(action)));
                     break;
                 }
                 None => {
-                    beat.changes.extend(self.changes.by_ref());
+                    beat.add(self.changes.by_ref(), self.variables);
                     let Some(segment) = self.segments.next() else { break };
                     self.steps = self.recording.read_steps(&segment)?.into_iter();
-                    self.changes = self.recording.read_changes(&segment)?.into_iter();
+                    if self.reads_changes {
+                        self.changes = self.recording.read_changes(&segment)?.into_iter();
+                    }
                 }
             }
         }
         beat.until = self.upcoming.map(|(step, _)| step);
+        beat.suspends = matches!(self.upcoming, Some((_, Some(Action::Suspend))));
         Ok(Some(beat))
     }
 }

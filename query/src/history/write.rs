@@ -1,10 +1,11 @@
 //! A Frame in the text form: the source on the left, what it did on the right.
 
 use super::FrameView;
+use super::raised::Arrival;
 use super::step::{Callee, Changed, Event, Folded, Item, Visit};
 use crate::head::{Ending, Outcome};
 use crate::link::Link;
-use crate::names::short;
+use crate::names::{is_test_function, short};
 use crate::questions::{eval::EVAL, frame::CALLER, tree::TREE};
 use crate::text::{Text, counted, width};
 use crate::value::{Named, Shown};
@@ -52,12 +53,7 @@ impl FrameView {
         if self.begun_earlier {
             text.line(layout.aside("… earlier steps"));
         }
-        for item in &self.steps {
-            match item {
-                Item::Step(visit) => layout.write_visit(text, visit),
-                Item::Folded { folded } => layout.write_fold(text, folded),
-            }
-        }
+        layout.write_steps(text, &self.steps);
         if let Some(rest) = &self.rest {
             rest.write(text);
         }
@@ -70,13 +66,16 @@ impl FrameView {
         if let Some(test) = &self.test_label {
             origin += &format!(" in test {test}");
         }
-        if self.test.as_ref() != Some(&self.thread) && !matches!(self.thread.as_str(), "" | "main") {
+        if self.test.as_ref() != Some(&self.thread)
+            && !matches!(self.thread.as_str(), "" | "main" | "MainThread")
+        {
             origin += &format!(" on thread {:?}", self.thread);
         }
         if let Some(caller) = &self.caller {
             let name = caller.function.as_deref().map_or("a frame that was not kept", short);
             let line = caller.line.map(|line| format!(" line {line}")).unwrap_or_default();
-            let is_test = self.test.as_deref().is_some_and(|test| short(test) == name) && !line.is_empty();
+            let is_test =
+                self.test.as_deref().is_some_and(|test| is_test_function(test, name)) && !line.is_empty();
             origin += &format!(", from {}{line} [{}]", if is_test { "its" } else { name }, caller.id);
         }
         origin
@@ -112,7 +111,8 @@ impl Layout {
             least_indent: with_source().map(|visit| visit.indent).min().unwrap_or(0),
             column: 0,
         };
-        let widths = visits().filter(|visit| visit.parts() > 0).map(|visit| width(&layout.left(visit)));
+        let widths =
+            visits().filter(|visit| visit.parts() > 0).map(|visit| width(&layout.left(visit, false)));
         layout.column = widths.filter(|&wide| wide <= WIDEST_SOURCE).max().unwrap_or(0);
         layout
     }
@@ -122,10 +122,12 @@ impl Layout {
         format!("{:1$}   {words}", "", self.number_width)
     }
 
-    fn left(&self, visit: &Visit) -> String {
+    /// With `paused`, a resumption also stands for the suspension before it.
+    fn left(&self, visit: &Visit, paused: bool) -> String {
         let words = match visit.event {
             Some(Event::Entry) => "(at entry)",
             Some(Event::Suspend) => "(suspended)",
+            Some(Event::Resume) if paused => "(suspended, resumed)",
             Some(Event::Resume) => "(resumed)",
             Some(Event::Gap) => "(gap: steps that were not kept)",
             None => {
@@ -146,8 +148,28 @@ impl Layout {
         aside
     }
 
-    fn write_visit(&self, text: &mut Text, visit: &Visit) {
-        let left = self.left(visit);
+    /// A yield implies its suspension and the resumption after it, and those two share a line.
+    fn write_steps(&self, text: &mut Text, steps: &[Item]) {
+        let visit_at = |at: usize| steps.get(at).and_then(Item::visit);
+        let is_bare = |at: usize, event| {
+            visit_at(at).is_some_and(|it| it.event == Some(event) && it.parts() == 0 && !it.calling)
+        };
+        let yields = |at: usize| visit_at(at).is_some_and(|visit| visit.yielded.is_some());
+        let resumes = |at: usize| visit_at(at).is_some_and(|visit| visit.event == Some(Event::Resume));
+        for (at, item) in steps.iter().enumerate() {
+            let (previous, before_that) = (at.wrapping_sub(1), at.wrapping_sub(2));
+            let paused = is_bare(previous, Event::Suspend);
+            match item {
+                Item::Folded { folded } => self.write_fold(text, folded),
+                _ if is_bare(at, Event::Suspend) && (yields(previous) || resumes(at + 1)) => {}
+                _ if is_bare(at, Event::Resume) && paused && yields(before_that) => {}
+                Item::Step(visit) => self.write_visit(text, visit, paused && !yields(before_that)),
+            }
+        }
+    }
+
+    fn write_visit(&self, text: &mut Text, visit: &Visit, paused: bool) {
+        let left = self.left(visit, paused);
         let mut notes = Vec::from_iter(visit.continued.then(|| "(continued)".to_owned()));
         for call in &visit.calls {
             notes.push(callee(call, &visit.changes));
@@ -164,7 +186,9 @@ impl Layout {
             notes.push(format!("{verb} {:?}", printed.text));
             notes.extend(printed.open.iter().map(|open| format!("the whole output: {}", text.link(open))));
         }
+        notes.extend(visit.arrivals().filter_map(|arrival| exception(arrival, &visit.calls)));
         notes.extend(visit.changes.iter().map(change));
+        notes.extend(visit.yielded.iter().map(|value| format!("yields {value}")));
         if notes.is_empty() {
             return text.line(left);
         }
@@ -177,7 +201,11 @@ impl Layout {
     fn write_fold(&self, text: &mut Text, folded: &Folded) {
         let aside = |words: &str| self.aside(&format!("{:1$}{words}", "", self.indent(folded.indent)));
         let passes = counted(folded.passes, "pass");
-        text.line(aside(&format!("… {passes} folded: {}", text.link(&folded.open))));
+        let hidden = [(folded.yields, "yield"), (folded.exceptions, "exception")];
+        let hidden =
+            Vec::from_iter(hidden.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun)));
+        let with = if hidden.is_empty() { String::new() } else { format!(", with {}", hidden.join(" and ")) };
+        text.line(aside(&format!("… {passes} folded{with}: {}", text.link(&folded.open))));
         if !folded.leaves.is_empty() {
             let notes = folded.leaves.iter().map(change).chain(folded.leaves_more.then(|| "…".to_owned()));
             write_wrapped(text, &aside("  afterwards: "), &aside("    "), "; ", notes);
@@ -200,15 +228,24 @@ fn callee(call: &Callee, changes: &[Changed]) -> String {
     };
     match call.function.as_deref().zip(call.outcome.as_ref()) {
         Some((function, outcome)) => {
-            format!(
-                "{}({}){} [{}]",
-                short(function),
-                call.glimpse,
-                stored(outcome).unwrap_or_else(|| outcome.after_call()),
-                call.id
-            )
+            let ending = stored(outcome).unwrap_or_else(|| outcome.after_call());
+            let is_later = call.ends_later && outcome.kind != Ending::Unfinished && !ending.is_empty();
+            let later = if is_later { " later" } else { "" };
+            format!("{}({}){later}{ending} [{}]", short(function), call.glimpse, call.id)
         }
         None => format!("a call that was not kept [{}]", call.id),
+    }
+}
+
+/// What the outcomes of the line's calls and of the frame do not already say about an exception.
+fn exception(arrival: &Arrival, calls: &[Callee]) -> Option<String> {
+    let outcomes = calls.iter().filter(|call| !call.ends_later).filter_map(|call| call.outcome.as_ref());
+    let mut from_calls = outcomes.filter(|it| it.kind == Ending::Raise).filter_map(|it| it.value.as_ref());
+    match (from_calls.any(|value| value.is_same(&arrival.raised)), arrival.caught) {
+        (true, caught) => caught.then(|| "caught here".to_owned()),
+        (false, true) => Some(format!("raised {}, caught here", arrival.raised)),
+        (false, false) if arrival.escapes => (!arrival.is_last).then(|| "raised here".to_owned()),
+        (false, false) => Some(format!("raised {}", arrival.raised)),
     }
 }
 

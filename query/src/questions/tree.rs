@@ -1,20 +1,20 @@
 //! `/frames/{id}/tree`
 
-use backstory_store::StoredFrame;
-use backstory_store::model::{Action, FrameId, Step};
+use backstory_store::model::{FrameId, Step};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::{FRAME, OrNotKept};
 use crate::budget::{Answer, Gauge, Room, fit};
+use crate::descent::{Callee, Descent, as_callee, has_callees};
 use crate::gaps::{Gap, Gaps};
 use crate::head::Summary;
-use crate::history::Rows;
+use crate::history::FoldedCalls;
 use crate::link::Link;
 use crate::page::Rest;
-use crate::question::{Answerer, FILE, ID, Param, Question, VALUES};
+use crate::question::{Answerer, FILE, ID, Kind, Param, Question, VALUES};
 use crate::run::Run;
-use crate::text::Text;
+use crate::text::{Text, counted};
 use crate::{Error, Result, lookup};
 
 /// Deeper levels are told by a number, since blanks would eat the budget.
@@ -23,12 +23,14 @@ const DEEPEST_INDENT: u32 = 16;
 pub(crate) static TREE: Question = Question {
     name: "tree",
     route: "/frames/{id}/tree",
-    summary: "A call and all that it called, with arguments and outcomes",
+    summary: "A call and all that it called or spawned, with arguments and outcomes",
     own: &[
         ID,
         FILE,
         Param::number("depth", 1, "How many levels of callees to list. Default: all"),
         Param::number("from", 0, "Begin at this callee, by the number in its id; set by `next`"),
+        Param::number("to", 0, "End with this one of its own callees, likewise"),
+        Param::new("fold", Kind::Bool, "false lists every call of a long run of like ones"),
         VALUES,
     ],
     schema: |schemas| schemas.subschema_for::<OrNotKept<Tree>>(),
@@ -54,70 +56,25 @@ struct Branch {
     /// 0 for the frame that was asked for, 1 for its callees.
     level: u32,
     caller: Option<String>,
+    /// It is a task that its caller started, and did not call.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    spawned: bool,
+    /// Its caller's calls just before it, each like one that is listed: from the same line, on the same path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    folded_before: Option<FoldedCalls>,
     /// It has callees below the `depth` that was asked for.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     has_more: bool,
+    /// Where a page that is to begin with it begins.
     #[serde(skip)]
-    frame: FrameId,
+    first: FrameId,
     /// What was found missing between it and the next frame.
     #[serde(skip)]
     gaps: Vec<Gap>,
 }
 
-/// A frame whose callees are being listed.
-struct Level<'a> {
-    stored: StoredFrame,
-    rows: Rows<'a>,
-    /// Steps up to this one were listed before.
-    after: Step,
-}
-
-/// Walks the callees depth first, with one segment of steps in memory for each level.
-struct Descent<'a> {
-    run: &'a Run<'a>,
-    levels: Vec<Level<'a>>,
-}
-
-impl<'a> Descent<'a> {
-    /// The walk as it stands just before it comes to `start`.
-    fn at(run: &'a Run<'a>, root: &StoredFrame, start: &StoredFrame) -> Result<Self> {
-        let mut descent = Self { run, levels: Vec::new() };
-        let mut child = start.frame;
-        while child.id != root.frame.id {
-            let caller = child.caller.map(|id| run.recording.frame(id)).transpose()?.flatten();
-            let caller = caller.ok_or_else(not_a_callee)?;
-            descent.enter(caller, child.id.step())?;
-            child = caller.frame;
-        }
-        descent.levels.reverse();
-        Ok(descent)
-    }
-
-    fn enter(&mut self, stored: StoredFrame, after: Step) -> Result<()> {
-        self.levels.push(Level { rows: Rows::new(self.run.recording, &stored)?.near(after), stored, after });
-        Ok(())
-    }
-
-    fn next(&mut self, gaps: &mut Vec<Gap>) -> Result<Option<StoredFrame>> {
-        while let Some(Level { stored, rows, after }) = self.levels.last_mut() {
-            match rows.next()? {
-                None => _ = self.levels.pop(),
-                Some(row) if row.step <= *after => {}
-                Some(row) if row.action == Action::Gap => {
-                    gaps.push(Gap::at(self.run, row.step, stored.frame.thread)?)
-                }
-                Some(row) if row.action == Action::Call => {
-                    match self.run.recording.frame(FrameId(row.step.0))? {
-                        Some(callee) => return Ok(Some(callee)),
-                        None => gaps.push(Gap::at(self.run, row.step, stored.frame.thread)?),
-                    }
-                }
-                Some(_) => {}
-            }
-            gaps.dedup();
-        }
-        Ok(None)
-    }
+fn first_frame(callee: &Callee) -> FrameId {
+    callee.folded.map_or(callee.stored.frame.id, |(first, ..)| first)
 }
 
 fn not_a_callee() -> Error {
@@ -125,16 +82,6 @@ fn not_a_callee() -> Error {
         "`from` is none of this frame's callees.",
         "Request `next` as it is, or leave `from` out.",
     )
-}
-
-fn has_callees(run: &Run, stored: &StoredFrame) -> Result<bool> {
-    let mut rows = Rows::new(run.recording, stored)?;
-    while let Some(row) = rows.next()? {
-        if row.action == Action::Call {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn answer(run: &Run) -> Result<String> {
@@ -148,24 +95,35 @@ fn answer(run: &Run) -> Result<String> {
         None => root,
     };
     let deepest = request.number("depth").unwrap_or(u64::MAX);
+    let until = Step(request.number("to").unwrap_or(u64::MAX));
 
-    let mut descent = Descent::at(run, &root, &start)?;
+    let mut descent = Descent::at(run, root.frame.id, &start, until)?.ok_or_else(not_a_callee)?;
     let mut gauge = Gauge::new(request);
-    let (mut branches, mut current) = (Vec::new(), Some(start));
-    while let Some(stored) = current.take_if(|_| !gauge.is_full()) {
-        let level = descent.levels.len() as u32;
-        let is_open = u64::from(level) < deepest;
+    let (mut branches, mut current) = (Vec::new(), Some(as_callee(run, start)?));
+    let mut is_spent = false;
+    while let Some(callee) = current.take_if(|_| !gauge.is_full() && !is_spent) {
+        let (stored, level) = (callee.stored, descent.level());
+        let (is_open, caller) = (u64::from(level) < deepest, stored.frame.caller.map(|id| run.frame_id(id)));
+        let folded_before = callee.folded.map(|(first, last, calls)| {
+            let depth = request.number("depth").map(|depth| depth + 1 - u64::from(level));
+            let open = Link::to(&TREE).with_some("id", caller.as_ref()).with_some("depth", depth);
+            let open = open.with("fold", false).with("from", first.0).with("to", last.0);
+            FoldedCalls { calls, from: first.0, to: last.0, open }
+        });
         let mut branch = Branch {
             summary: Summary::of(run, &stored, room)?,
             level,
-            caller: stored.frame.caller.map(|id| run.frame_id(id)),
-            has_more: !is_open && has_callees(run, &stored)?,
-            frame: stored.frame.id,
+            caller,
+            spawned: callee.is_spawned,
+            folded_before,
+            has_more: !is_open && has_callees(run, stored)?,
+            first: first_frame(&callee),
             gaps: Vec::new(),
         };
         if is_open {
             descent.enter(stored, Step(0))?;
         }
+        is_spent = descent.is_spent();
         current = descent.next(&mut branch.gaps)?;
         gauge.add(branch.summary.bytes());
         branches.push(branch);
@@ -173,7 +131,7 @@ fn answer(run: &Run) -> Result<String> {
 
     let again = run.again().without("file").without("test").with("id", run.frame_id(root.frame.id));
     fit(request, branches.len(), room, |count, room| {
-        let next = branches.get(count).map(|branch| branch.frame).or(current.map(|stored| stored.frame.id));
+        let next = branches.get(count).map(|branch| branch.first).or(current.as_ref().map(first_frame));
         let shown = &branches[..count];
         let is_deep = next.is_some() && shown.iter().any(|branch| branch.level > 2);
         Tree {
@@ -196,7 +154,7 @@ fn answer(run: &Run) -> Result<String> {
 
 impl Answer for Tree {
     fn write(&self, text: &mut Text) {
-        for Branch { summary, level, has_more, gaps, .. } in &self.frames {
+        for Branch { summary, level, spawned, folded_before, has_more, gaps, .. } in &self.frames {
             let indent = "  ".repeat(*level.min(&DEEPEST_INDENT) as usize);
             let deep = if *level > DEEPEST_INDENT { format!("(level {level}) ") } else { String::new() };
             let line = summary
@@ -204,8 +162,13 @@ impl Answer for Tree {
                 .filter(|_| *level > 0)
                 .map(|line| format!("{line}: "))
                 .unwrap_or_default();
+            if let Some(folded) = folded_before {
+                let calls = counted(folded.calls, "call");
+                text.line(format!("{indent}… {calls} like those above folded: {}", text.link(&folded.open)));
+            }
             text.line(format!(
-                "{indent}{deep}{line}{}{}",
+                "{indent}{deep}{line}{}{}{}",
+                if *spawned { "spawned " } else { "" },
                 summary.sentence(),
                 if *has_more { " …" } else { "" }
             ));

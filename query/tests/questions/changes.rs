@@ -1,27 +1,35 @@
 //! From whole values to the narrowest paths.
 
-use backstory_store::model::Action;
+use backstory_store::model::{Action, DELETED};
 
 use crate::tape::*;
 
-fn changes_of(step: &serde_json::Value) -> String {
+pub fn changes_of(step: &serde_json::Value) -> String {
     let each = items(&step["changes"])
         .iter()
         .map(|change| format!("{} = {}", change["path"].as_str().unwrap(), spelled(&change["value"])));
     each.collect::<Vec<_>>().join("; ")
 }
 
-/// Also checks that each path is an expression for the value that it is shown with.
 #[track_caller]
 fn check(cases: &[(Data, Data, &str)]) {
-    let mut tape = Tape::new("");
+    check_on(Tape::new(""), cases);
+}
+
+/// Also checks that each path is an expression for the value that it is shown with.
+#[track_caller]
+pub fn check_on(mut tape: Tape, cases: &[(Data, Data, &str)]) {
     for (before, after, _) in cases {
         tape.call("f", 1, &[("v", before.clone())]).line(2).set("v", after.clone()).done();
     }
     let run = tape.seal();
-    for (frame, (.., wanted)) in items(&run.json("/frames?fn=f&budget=100000")["frames"]).iter().zip(cases) {
+    for (frame, (.., wanted)) in
+        items(&run.json("/frames?fn=f&limit=99&budget=100000")["frames"]).iter().zip(cases)
+    {
         assert_eq!(changes_of(&frame["steps"][0]), *wanted);
-        for change in items(&frame["steps"][0]["changes"]) {
+        for change in
+            items(&frame["steps"][0]["changes"]).iter().filter(|it| it["value"]["missing"] != DELETED)
+        {
             let (id, path) = (frame["id"].as_str().unwrap(), change["path"].as_str().unwrap());
             let evaluated = run.json(&format!("/frames/{id}/eval?step=end&expr={path}"));
             assert_eq!(evaluated["values"][0]["value"], change["value"], "{path}");

@@ -69,6 +69,10 @@ impl Program {
                 }
                 Statement::Calls => (0..[0, 1, 1, 7, 20][self.random.usize(..5)]).for_each(|_| self.call(1)),
                 Statement::Print => _ = self.tape.print("\"é\n"),
+                Statement::Await if line % 2 == 0 => {
+                    let now = self.tape.now();
+                    self.tape.set("a", int(now)).raises(&int(line)).yields(int(line)).resume();
+                }
                 Statement::Await => _ = self.tape.step(Action::Suspend).step(Action::Resume),
                 Statement::Branch(body) if self.random.u8(..4) == 0 => self.run(body),
                 Statement::Branch(_) => {}
@@ -169,6 +173,9 @@ fn facts(pages: &[Json], opener: Option<&Asker>) -> Vec<String> {
             all.push(format!("{at} calls {}", call["id"]));
             all.extend(call.get("then_folded").into_iter().flat_map(fold));
         }
+        for event in ["yielded", "raised"] {
+            all.extend(step.get(event).map(|value| format!("{at} {event} {}", value["text"])));
+        }
         all.extend(items(&step["output"]).iter().map(|printed| format!("{at} prints {}", printed["text"])));
         all.extend(
             items(&step["changes"])
@@ -224,7 +231,7 @@ fn a_caller_shows_the_call_first_and_then_the_rest() {
         let Recorded { run, .. } = recorded(seed);
         let mut whole = facts(&[run.json(&format!("/frames/main@1?fold=false&{WHOLE}"))], None);
         whole.sort();
-        let callees = column(&pages(&run, "/frames/main@1/tree?depth=1", 100_000), "frames", "id");
+        let callees = column(&pages(&run, "/frames/main@1/tree?depth=1&fold=false", 100_000), "frames", "id");
         let callee = &callees[Rng::with_seed(seed).usize(1..callees.len())];
         let url = format!("/frames/{}/caller?fold={}", callee.as_str().unwrap(), seed % 2 == 0);
         let pages = pages(&run, &url, 500 + seed as usize % 3 * 400);
@@ -249,7 +256,17 @@ fn the_pages_of_each_list_give_everything_once() {
 
         let mut frames = paged("/frames?fn=helper", "frames", "id");
         assert_eq!(frames.len(), calls, "seed {seed}");
-        assert_eq!(paged("/frames/main@1/tree", "frames", "id")[1..], frames, "seed {seed}");
+        assert_eq!(paged("/frames/main@1/tree?fold=false", "frames", "id")[1..], frames, "seed {seed}");
+        let mut unfolded = Vec::new();
+        for branch in
+            pages(&run, "/frames/main@1/tree", budget).iter().flat_map(|page| items(&page["frames"]))
+        {
+            if let Some(open) = branch["folded_before"]["open"].as_str() {
+                unfolded.extend(column(&pages(&run, open, 100_000), "frames", "id"));
+            }
+            unfolded.push(branch["id"].clone());
+        }
+        assert_eq!(unfolded[1..], frames, "seed {seed}");
         frames.reverse();
         assert_eq!(paged("/frames?fn=helper&order=last&limit=7", "frames", "id"), frames, "seed {seed}");
 

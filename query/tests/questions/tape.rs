@@ -18,11 +18,21 @@ pub struct Data {
     text: String,
     pub children: Vec<Data>,
     cut_from: Option<u64>,
+    object: u64,
 }
 
-fn data(kind: ShapeKind, type_name: &str, text: &str, children: impl IntoIterator<Item = Data>) -> Data {
+pub fn data(kind: ShapeKind, type_name: &str, text: &str, children: impl IntoIterator<Item = Data>) -> Data {
     let (type_name, text, children) = (type_name.into(), text.into(), children.into_iter().collect());
-    Data { kind, type_name, label: String::new(), fields: Vec::new(), text, children, cut_from: None }
+    Data {
+        kind,
+        type_name,
+        label: String::new(),
+        fields: Vec::new(),
+        text,
+        children,
+        cut_from: None,
+        object: 0,
+    }
 }
 
 pub fn int(number: impl ToString) -> Data {
@@ -86,6 +96,15 @@ impl Data {
     pub fn cut_from(self, length: u64) -> Self {
         Self { cut_from: Some(length), ..self }
     }
+
+    pub fn labelled(self, label: &str) -> Self {
+        Self { type_name: label.into(), label: label.into(), ..self }
+    }
+
+    /// Gives it an identity.
+    pub fn object(self, object: u64) -> Self {
+        Self { object, ..self }
+    }
 }
 
 struct Open {
@@ -106,6 +125,7 @@ pub struct Tape {
     pub segment_steps: usize,
     /// The type of the variables that are bound from now on.
     pub declared_type: Option<&'static str>,
+    language: Language,
     file: FileId,
     pub thread: ThreadId,
     test: Option<TestId>,
@@ -120,12 +140,19 @@ pub struct Tape {
 
 impl Tape {
     pub fn new(source: &str) -> Self {
+        Self::of(Language::Rust, "src/lib.rs", ["cargo", "test"], source)
+    }
+
+    pub fn python(source: &str) -> Self {
+        Self::of(Language::Python, "app.py", ["pytest", "-q"], source)
+    }
+
+    fn of(language: Language, path: &str, command: [&str; 2], source: &str) -> Self {
         let folder = TempDir::new().unwrap();
-        let command = vec!["cargo".into(), "test".into()];
+        let command = command.map(Into::into).into();
         let mut writer =
             Store::open(folder.path()).unwrap().begin(RunInfo { command, ..RunInfo::default() }).unwrap();
-        let file =
-            writer.file(SourceFile { path: "src/lib.rs".into(), package: None, text: Some(source.into()) });
+        let file = writer.file(SourceFile { path: path.into(), package: None, text: Some(source.into()) });
         let process = writer.process(Process::default());
         let thread = writer.thread(Thread { process, name: "main".into(), test: None, parent: None });
         Self {
@@ -133,6 +160,7 @@ impl Tape {
             writer,
             segment_steps: 7,
             declared_type: None,
+            language,
             file,
             thread,
             test: None,
@@ -160,7 +188,7 @@ impl Tape {
     }
 
     pub fn function(&mut self, name: &str, line: u32) -> FunctionId {
-        let function = Function { name: name.into(), file: self.file, line, language: Language::Rust };
+        let function = Function { name: name.into(), file: self.file, line, language: self.language };
         *self.functions.entry(function.clone()).or_insert_with(|| self.writer.function(function))
     }
 
@@ -185,7 +213,7 @@ impl Tape {
     fn value(&mut self, data: &Data) -> ValueId {
         let children: Vec<_> = data.children.iter().map(|child| self.value(child)).collect();
         let Data { kind, type_name, label, fields, text, cut_from, .. } = data.clone();
-        let shape = Shape { kind, language: Language::Rust, type_name, label, fields };
+        let shape = Shape { kind, language: self.language, type_name, label, fields };
         let shape = *self.shapes.entry(shape.clone()).or_insert_with(|| self.writer.shape(shape));
         self.writer.node(Node { shape, text: &text, children: &children, cut_from, seen: Step(self.clock) })
     }
@@ -293,10 +321,55 @@ impl Tape {
     }
 
     pub fn set(&mut self, name: &str, value: Data) -> &mut Self {
-        let value = self.value(&value);
-        let open = self.top();
-        let variable = open.scope.iter().rfind(|(bound, _)| bound == name).unwrap().1;
-        open.changes.push(Change { step: open.latest, variable, value, object: 0, contended: false });
+        let variable = self.top().scope.iter().rfind(|(bound, _)| bound == name).unwrap().1;
+        self.change(variable, &value)
+    }
+
+    fn change(&mut self, variable: VariableId, data: &Data) -> &mut Self {
+        let (value, open) = (self.value(data), self.top());
+        open.changes.push(Change {
+            step: open.latest,
+            variable,
+            value,
+            object: data.object,
+            contended: false,
+        });
+        self
+    }
+
+    /// Another thread ran while the latest change was made.
+    pub fn contended(&mut self) -> &mut Self {
+        self.top().changes.last_mut().unwrap().contended = true;
+        self
+    }
+
+    /// Yields, and is suspended.
+    pub fn yields(&mut self, value: Data) -> &mut Self {
+        let function = self.top().frame.function;
+        let variable = self.variable(function, "yield", Role::Yield, 0);
+        self.change(variable, &value).step(Action::Suspend)
+    }
+
+    pub fn resume(&mut self) -> &mut Self {
+        self.step(Action::Resume)
+    }
+
+    /// An exception arrives in the frame.
+    pub fn raises(&mut self, exception: &Data) -> &mut Self {
+        let function = self.top().frame.function;
+        let variable = self.variable(function, "raise", Role::Raise, 0);
+        self.change(variable, exception)
+    }
+
+    pub fn fail(&mut self, exception: &Data) -> &mut Self {
+        self.end(OutcomeKind::Raise, Some(exception.clone()))
+    }
+
+    /// Lets the caller take its steps in `meanwhile`, while the frame is suspended.
+    pub fn parked(&mut self, meanwhile: impl FnOnce(&mut Self)) -> &mut Self {
+        let open = self.stack.pop().unwrap();
+        meanwhile(self);
+        self.stack.push(open);
         self
     }
 
@@ -396,6 +469,10 @@ impl Asker {
     pub fn text(&self, url: &str) -> String {
         self.ask(Door::Terminal, url).unwrap_or_else(|error| error.text()).replace(&self.run, "k7q2m")
     }
+}
+
+pub fn transcript(run: &Asker, urls: &[&str]) -> String {
+    urls.iter().map(|url| format!("$ {url}\n{}\n", run.text(url))).collect()
 }
 
 pub fn items(json: &Json) -> &[Json] {

@@ -8,10 +8,6 @@ use insta::assert_snapshot;
 use crate::shop;
 use crate::tape::*;
 
-fn transcript(run: &Asker, urls: &[&str]) -> String {
-    urls.iter().map(|url| format!("$ {url}\n{}\n", run.text(url))).collect()
-}
-
 #[test]
 fn histories() {
     let urls =
