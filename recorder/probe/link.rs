@@ -1,18 +1,13 @@
 //! This process's tie to the recorder: questions over a socket, and the shared event memory.
 //! No descriptor stays open, since the program may count or close them.
 
-use core::ffi::{CStr, c_char};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
 use crate::environment;
 use crate::sys::{self, EINTR, Fd, number};
-use crate::wire::control::{Question, SESSION_VARIABLE, role};
+use crate::wire::control::{Question, role};
 use crate::wire::events::{SHARED_BYTES, Shared};
-
-unsafe extern "C" {
-    fn getenv(name: *const c_char) -> *const c_char;
-}
 
 static SESSION: [AtomicU8; 64] = [const { AtomicU8::new(0) }; 64];
 static ROLE: AtomicU64 = AtomicU64::new(0);
@@ -45,11 +40,13 @@ pub fn is_borrowed_memory() -> bool {
     identity().map(|identity| identity.pid.load(Relaxed)).is_some_and(|pid| pid != 0 && pid != sys::pid())
 }
 
+/// The name of the recorder's socket.
+pub fn session() -> impl Iterator<Item = u8> + Clone {
+    SESSION.iter().map(|byte| byte.load(Relaxed)).take_while(|byte| *byte != 0)
+}
+
 pub fn introduce() -> Option<()> {
-    // SAFETY: this runs at start-up, before any thread could change the environment.
-    let name = unsafe { CStr::from_ptr(getenv(SESSION_VARIABLE.as_ptr()).as_ref()?) };
-    SESSION.iter().zip(name.to_bytes()).for_each(|(kept, byte)| kept.store(*byte, Relaxed));
-    environment::take_note();
+    SESSION.iter().zip(environment::take_session()?).for_each(|(kept, byte)| kept.store(*byte, Relaxed));
     let ([process, given_role], memory) = ask(Question::Started, 0, None)?;
     if given_role & (role::RECORDED | role::REPORTS) != 0 {
         IDENTITY.store(sys::map_wiped_on_fork(sys::PAGE)?, Release);
@@ -124,7 +121,7 @@ fn connect() -> Option<Fd> {
     let mut address = [0; 3 + 64];
     address[0] = UNIX;
     let mut length = 3;
-    for byte in SESSION.iter().map(|byte| byte.load(Relaxed)).take_while(|byte| *byte != 0) {
+    for byte in session() {
         address[length] = byte;
         length += 1;
     }

@@ -23,6 +23,8 @@ pub struct Local {
     pub capture: AtomicU64,
     /// Set by a signal until its handler's first frame, which may be on another stack.
     pub interrupted: AtomicU32,
+    /// The start and the size of the mapping that is in use for starting a program.
+    pub scratch: [AtomicUsize; 2],
 }
 
 global_asm!(

@@ -26,9 +26,13 @@ pub fn symbol(handle: *mut c_void, name: &CStr) -> usize {
     address
 }
 
-pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+pub fn errno() -> c_int {
     // SAFETY: every thread has its `errno`.
-    let before = unsafe { *__errno_location() };
+    unsafe { *__errno_location() }
+}
+
+pub fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
+    let before = errno();
     let result = work();
     set_errno(before);
     result

@@ -5,7 +5,7 @@ use core::arch::naked_asm;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::{local, next, thread};
+use crate::{local, next, scratch, thread};
 
 /// The child may overwrite the stack, so the return address and the parent's state wait in registers.
 #[unsafe(no_mangle)]
@@ -42,6 +42,7 @@ extern "C" fn set_aside() -> Parent {
 
 extern "C" fn take_back(result: c_int, parent: Parent) -> c_int {
     thread::at_end(0);
+    scratch::release_childs();
     local::get().thread.store(parent.thread, Relaxed);
     local::get().lineage.store(parent.lineage as u32, Relaxed);
     if result < 0 {

@@ -14,6 +14,7 @@ mod endings;
 mod futures;
 mod gdb;
 mod generated;
+mod launchers;
 mod lifetimes;
 mod main_job;
 mod rust_values;

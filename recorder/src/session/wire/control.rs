@@ -16,8 +16,7 @@ codes! {
         Module,
         /// The second word is a child's pid, and above it the status that `wait` gave.
         ChildEnded,
-        /// Carries a program that is about to be started, in case it cannot load the probe. Answer:
-        /// whether it is the project's and can.
+        /// Carries a program that is about to be started, and cannot load the probe.
         Starting,
         /// A runner's child is about to become a test. Once it has, the runner may announce the next.
         Launching,
