@@ -1,12 +1,13 @@
 //! `backstory doctor`: checks that this machine and this project can be recorded.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use backstory_store::{Store, printable};
 
 use crate::record::console::{count, size};
+use crate::scope::python;
 use crate::{Error, Options, Project};
 
 /// With less free than this, a large run may not fit.
@@ -39,11 +40,12 @@ pub fn examine(backstory: &Path) -> Vec<Check> {
     let can_record = platform.is_ok();
     let mut checks = vec![Check { subject: "platform", finding: platform }];
     let mut add = |subject, finding| checks.push(Check { subject, finding });
-    match Project::current(&["cargo".into(), "test".into()]) {
-        Err(error) => add("project", Err(error)),
+    let project = Project::current(&["cargo".into(), "test".into()]);
+    match &project {
+        Err(error) => add("project", Err(error.clone())),
         Ok(project) => {
-            add("project", describe(&project));
-            add("store", store(&project));
+            add("project", describe(project));
+            add("store", store(project));
         }
     }
     add(
@@ -52,7 +54,8 @@ pub fn examine(backstory: &Path) -> Vec<Check> {
     );
     add("compilers", compilers());
     if can_record {
-        add("probes", trial(backstory));
+        add("probes", native_trial(backstory));
+        add("python", python_trial(backstory, project.as_ref().ok()));
     }
     checks
 }
@@ -63,6 +66,8 @@ fn describe(project: &Project) -> Result<String, Error> {
     facts.extend(
         project.cargo.iter().map(|cargo| count(cargo.workspace.packages.len() as u64, "cargo package")),
     );
+    let names = project.python_manifests().into_iter().filter_map(|manifest| manifest.name);
+    facts.extend(names.map(|name| format!("the Python distribution {name}")));
     facts.extend(project.config_file.iter().map(|file| format!("settings from {}", file.display())));
     facts.extend(launch.notes);
     Ok(facts.join("; "))
@@ -106,31 +111,77 @@ fn compilers() -> Result<String, Error> {
     })
 }
 
-/// Records a tiny C program, in a folder and a store of its own.
-fn trial(backstory: &Path) -> Result<String, Error> {
-    let failed = |cause: std::io::Error| {
-        Error::new(
-            format!("a trial could not be run: {cause}"),
-            "set TMPDIR to a folder that can hold programs",
-        )
-    };
-    let folder = tempfile::tempdir().map_err(failed)?;
-    std::fs::write(folder.path().join("trial.c"), "int main(void) {\n  int n = 0;\n  return n;\n}\n")
-        .map_err(failed)?;
-    std::fs::write(folder.path().join(crate::config::FILE_NAME), "").map_err(failed)?;
+fn trial_failed(cause: std::io::Error) -> Error {
+    Error::new(format!("a trial could not be run: {cause}"), "set TMPDIR to a folder that can hold programs")
+}
+
+/// A project of one file, apart from the user's.
+fn trial_project(file: &str, text: &str) -> Result<tempfile::TempDir, Error> {
+    let folder = tempfile::tempdir().map_err(trial_failed)?;
+    std::fs::write(folder.path().join(file), text).map_err(trial_failed)?;
+    std::fs::write(folder.path().join(crate::config::FILE_NAME), "").map_err(trial_failed)?;
+    Ok(folder)
+}
+
+/// Records `command` in `folder`, with a store of its own.
+fn record_trial(backstory: &Path, folder: &Path, command: &[&Path], subject: &str) -> Result<(), Error> {
+    let store = folder.join("store");
+    let mut record = Command::new(backstory);
+    record.args(["record", "--timeout", "20"]).args(command).current_dir(folder).env(Store::VARIABLE, &store);
+    let output = record.output().map_err(trial_failed)?;
+    if output.status.success() && !Store::open(&store)?.runs()?.is_empty() {
+        return Ok(());
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    let said: Vec<_> = said.lines().map(|line| line.trim_start_matches("backstory:").trim()).collect();
+    Err(Error::new(format!("{subject} could not be recorded"), said.join(" ")))
+}
+
+fn native_trial(backstory: &Path) -> Result<String, Error> {
+    let folder = trial_project("trial.c", "int main(void) {\n  int n = 0;\n  return n;\n}\n")?;
     let built =
         Command::new("cc").args(["-g", "-O0", "-o", "trial", "trial.c"]).current_dir(&folder).output();
     if !built.is_ok_and(|output| output.status.success()) {
         return Ok("not tried, for want of a working `cc`".to_owned());
     }
-    let store = folder.path().join("store");
-    let mut record = Command::new(backstory);
-    record.args(["record", "--timeout", "20", "./trial"]).current_dir(&folder).env(Store::VARIABLE, &store);
-    let output = record.output().map_err(failed)?;
-    if output.status.success() && !Store::open(&store)?.runs()?.is_empty() {
-        return Ok("a trial program was recorded".to_owned());
+    record_trial(backstory, folder.path(), &[Path::new("./trial")], "a trial program")?;
+    Ok("a trial program was recorded".to_owned())
+}
+
+/// The file and the version of the active virtualenv's Python, else the project's, else the one on PATH.
+fn interpreter(project: Option<&Project>) -> Option<(PathBuf, String)> {
+    // Version managers choose by the current folder, so the interpreter is asked where it is.
+    let report = "import platform, sys\n\
+                  print(platform.python_implementation() + ' ' + platform.python_version())\n\
+                  print(sys.executable)";
+    let folder = project.map(|project| project.python.as_ref().unwrap_or(&project.root));
+    let own = folder.into_iter().flat_map(|folder| [".venv", "venv"].map(|name| folder.join(name)));
+    let environments = std::env::var_os("VIRTUAL_ENV").map(PathBuf::from).into_iter().chain(own);
+    let mut programs =
+        environments.map(|it| it.join("bin/python")).chain(["python3".into(), "python".into()]);
+    programs.find_map(|program| {
+        let output = Command::new(program)
+            .args(["-I", "-c", report])
+            .output()
+            .ok()
+            .filter(|it| it.status.success())?;
+        let text = String::from_utf8(output.stdout).ok()?;
+        text.trim_end().split_once('\n').map(|(version, file)| (file.into(), version.to_owned()))
+    })
+}
+
+fn python_trial(backstory: &Path, project: Option<&Project>) -> Result<String, Error> {
+    let Some((file, version)) = interpreter(project) else {
+        return Ok(format!("none on PATH; {} can be recorded", python::SUPPORTED));
+    };
+    let subject = format!("{version} ({})", file.display());
+    let folder = trial_project("trial.py", "def double(n):\n    return 2 * n\n\n\ndouble(1)\n")?;
+    match record_trial(backstory, folder.path(), &[&file, Path::new("trial.py")], &subject) {
+        Ok(()) => Ok(format!("a trial script was recorded in {subject}")),
+        // The system's Python is no fault of a project in another language.
+        Err(error) if project.is_some_and(|it| it.python.is_none() && !python::has_sources(&it.root)) => {
+            Ok(format!("not needed here; {}", error.detail))
+        }
+        Err(error) => Err(error),
     }
-    let said = String::from_utf8_lossy(&output.stderr);
-    let said: Vec<_> = said.lines().map(|line| line.trim_start_matches("backstory:").trim()).collect();
-    Err(Error::new("a trial program could not be recorded", said.join(" ")))
 }

@@ -33,7 +33,10 @@ impl FunctionPattern {
 
 fn without_generics(name: &str) -> String {
     // The brackets of C++'s `operator<` and `operator->` pair with nothing.
-    if name.matches('<').count() != name.matches('>').count() || name.ends_with("<=>") {
+    let is_operator = name.matches('<').count() != name.matches('>').count() || name.ends_with("<=>");
+    // Python's `<lambda>` and `<module>` are names.
+    let is_bracketed = |segment: &str| segment.starts_with('<') && segment.ends_with('>');
+    if is_operator || name.split('.').any(is_bracketed) {
         return name.to_owned();
     }
     let mut depth = 0;
@@ -94,6 +97,7 @@ mod tests {
             assert!(!matches(pattern), "{pattern}");
         }
         assert!(!FunctionPattern::new("total").matches("shop::total::{closure}"));
+        assert!(FunctionPattern::new("total.<lambda>").matches("shop.total.<lambda>"));
         assert!(FunctionPattern::new("operator<").matches("Money::operator<"));
         assert!(FunctionPattern::new("operator[]").matches("Grid::operator[]"));
     }

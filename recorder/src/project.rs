@@ -9,7 +9,8 @@ use crate::cargo::{Cargo, Manifest};
 use crate::config::{self, Config};
 use crate::error::{near_names, one_of};
 use crate::launch::{Environment, Launch};
-use crate::scope::{package_key, real_path};
+use crate::scope::python::{self, PythonManifest};
+use crate::scope::{is_build_output, package_key, real_path};
 use crate::{Error, Keep, Options, Scope, Settings, SizeLimits};
 
 pub struct Project {
@@ -20,6 +21,8 @@ pub struct Project {
     command: Vec<OsString>,
     environment: Environment,
     pub(crate) cargo: Option<Cargo>,
+    /// The folder of the nearest Python project.
+    pub(crate) python: Option<PathBuf>,
 }
 
 impl Project {
@@ -37,17 +40,39 @@ impl Project {
     fn find(command: &[OsString], cwd: &Path, environment: Environment) -> Result<Self, Error> {
         let cwd = real_path(cwd);
         let cargo = Cargo::find(command, &cwd, &environment);
-        let workspace = cargo.as_ref().map(|cargo| cargo.workspace.root.folder.as_path());
-        let start = workspace.filter(|root| !cwd.starts_with(root)).unwrap_or(&cwd);
+        let workspace = cargo.as_ref().map(|cargo| cargo.workspace.root.folder.clone());
+        let start = workspace.as_deref().filter(|root| !cwd.starts_with(root)).unwrap_or(&cwd);
         let repository = start.ancestors().find(|folder| folder.join(".git").exists());
         // The settings of some folder above the repository are not this project's.
-        let mut inside =
+        let inside =
             start.ancestors().take_while(|folder| repository.is_none_or(|top| folder.starts_with(top)));
-        let configured = inside.find(|folder| folder.join(config::FILE_NAME).is_file());
-        let root = workspace.or(configured).or(repository).unwrap_or(&cwd).to_owned();
+        let configured = inside.clone().find(|folder| folder.join(config::FILE_NAME).is_file());
+        let python = python::nearest_project(inside);
+        let extension = python.and_then(PythonManifest::read).and_then(|manifest| manifest.extension);
+
+        let runs_cargo = cargo.as_ref().is_some_and(Cargo::is_run_directly);
+        let is_root = |root: &&Path| match python {
+            // A Python project is not part of its extension's crate, nor of a build that it lies in.
+            Some(python) if !runs_cargo && python != *root => {
+                let is_extension = extension.as_ref().is_some_and(|folder| folder.starts_with(root));
+                !(is_extension && root.starts_with(python)
+                    || python.starts_with(root) && is_build_output(python, root))
+            }
+            _ => true,
+        };
+        let root = [workspace.as_deref(), configured, repository]
+            .into_iter()
+            .flatten()
+            .find(is_root)
+            .or(python)
+            .unwrap_or(&cwd)
+            .to_owned();
+        let python =
+            python.filter(|folder| folder.starts_with(&root) || extension.is_some()).map(Path::to_owned);
+        let cargo = cargo.or_else(|| Cargo::find(command, extension.as_deref()?, &environment));
         let config_file = configured.map(|folder| folder.join(config::FILE_NAME));
         let config = config_file.as_deref().map(Config::read).transpose()?.unwrap_or_default();
-        Ok(Self { root, cwd, config, config_file, command: command.to_vec(), environment, cargo })
+        Ok(Self { root, cwd, config, config_file, command: command.to_vec(), environment, cargo, python })
     }
 
     pub fn store_folder(&self) -> PathBuf {
@@ -77,7 +102,14 @@ impl Project {
         defaults.focus.iter().chain(&options.focus).for_each(|function| scope.focus(function));
 
         let mut launch = Launch { command: self.command.clone(), ..Launch::default() };
+        let manifests = self.python_manifests();
+        for manifest in &manifests {
+            scope.own_folder(&manifest.folder);
+            scope.own_distribution(manifest);
+        }
         if options.deps || defaults.deps {
+            let distributions = manifests.iter().flat_map(PythonManifest::direct_dependencies);
+            distributions.for_each(|name| scope.include_distribution(&name));
             match &self.cargo {
                 Some(cargo) => packages.extend(cargo.workspace.direct_dependencies().map(str::to_owned)),
                 None => scope.include_fetched_by_cmake(),
@@ -102,6 +134,23 @@ impl Project {
         Ok((Settings { scope, keep, values: self.config.values, sizes }, launch))
     }
 
+    /// Those of the nearest Python project and of the root, which may be a workspace around it.
+    pub(crate) fn python_manifests(&self) -> Vec<PythonManifest> {
+        let here = Some(&self.cwd).filter(|cwd| cwd.starts_with(&self.root));
+        let mut folders: Vec<_> = self.python.as_ref().or(here).into_iter().chain([&self.root]).collect();
+        folders.dedup();
+        let read =
+            |folder: &PathBuf| PythonManifest::read(folder).unwrap_or_else(|| PythonManifest::empty(folder));
+        folders.into_iter().map(read).collect()
+    }
+
+    /// A test in any language may start Python, so sources in the project are reason enough.
+    fn may_run_python(&self) -> bool {
+        self.python.is_some()
+            || self.command.iter().any(|word| python::is_launcher(Path::new(word)))
+            || python::has_sources(&self.root)
+    }
+
     /// Takes one `--include`, and gives the cargo package that it names, spelled as cargo does.
     fn include(&self, name: &str, base: &Path, scope: &mut Scope) -> Result<Option<String>, Error> {
         let folder = base.join(name);
@@ -118,7 +167,11 @@ impl Project {
         // The lock file may be older than the manifests.
         let declared = workspace.into_iter().flat_map(|workspace| workspace.declared_dependencies());
         let known: Vec<_> = declared.chain(locked.iter().flatten().map(String::as_str)).collect();
-        if let Some(package) = known.iter().find(|package| package_key(package) == package_key(name)) {
+        let package = known.iter().find(|package| package_key(package) == package_key(name));
+        if !name.contains('/') {
+            scope.request(name, is_folder || package.is_some());
+        }
+        if let Some(package) = package {
             return Ok(Some((*package).to_owned()));
         }
         if is_folder {
@@ -126,9 +179,8 @@ impl Project {
         }
         let near = near_names(name, known);
         let is_cargo = self.cargo.as_ref().is_some_and(Cargo::is_run_directly);
-        if locked.is_none() || (near.is_empty() && !is_cargo) {
+        if locked.is_none() || (near.is_empty() && !is_cargo) || self.may_run_python() {
             // Only the run can tell, and it will say so if nothing had this name.
-            scope.expect_package(name);
             return Ok(None);
         }
         let hint = match near.is_empty() {
@@ -142,6 +194,7 @@ impl Project {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Placement;
     use crate::testing::Tree;
 
     fn find(tree: &Tree, folder: &str) -> Project {
@@ -164,6 +217,45 @@ mod tests {
         assert!(rust.config.defaults.deps);
     }
 
+    fn find_for_pytest(tree: &Tree, folder: &str) -> Project {
+        Project::find(&["pytest".into()], &tree.path(folder), Environment::new()).unwrap()
+    }
+
+    #[test]
+    fn a_python_project_is_the_root_unless_a_repository_is_around_it() {
+        let tree = Tree::new(&[
+            ("shop/setup.cfg", ""),
+            ("shop/tests/pytest.ini", ""),
+            ("repo/.git/HEAD", ""),
+            ("repo/api/pyproject.toml", "project.dependencies = ['six']"),
+            ("repo/target/CACHEDIR.TAG", ""),
+            ("repo/target/unpacked/tox.ini", ""),
+        ]);
+        assert_eq!(find_for_pytest(&tree, "shop/tests/unit").root, tree.path("shop"));
+        assert_eq!(find_for_pytest(&tree, "repo/target/unpacked").root, tree.path("repo/target/unpacked"));
+        let api = find_for_pytest(&tree, "repo/api/tests");
+        assert_eq!(api.root, tree.path("repo"));
+        let scope = api.plan(&Options { deps: true, ..Options::default() }).unwrap().0.scope;
+        let place = |file| scope.place_python(&tree.path("site-packages").join(file), &tree.path("stdlib"));
+        assert!(matches!(place("six.py"), Placement::Recorded { .. }));
+        assert!(matches!(place("seven.py"), Placement::Dependency { .. }));
+    }
+
+    #[test]
+    fn a_maturin_project_has_both_languages_wherever_it_is_entered() {
+        let tree = Tree::new(&[
+            ("pyproject.toml", "tool.maturin.manifest-path = 'native/Cargo.toml'"),
+            ("native/Cargo.toml", "package.name = 'shop'"),
+        ]);
+        for folder in ["", "native/src"] {
+            let project = find_for_pytest(&tree, folder);
+            assert!(project.root == tree.path("") && project.cargo.is_some(), "{folder}");
+        }
+        let scope = find(&tree, "native").plan(&Options::default()).unwrap().0.scope;
+        let placement = scope.place_python(&tree.path("shop/cart.py"), Path::new("/usr/lib/python3.11"));
+        assert_eq!(placement, Placement::Recorded { path: "../shop/cart.py".into(), package: None });
+    }
+
     #[test]
     fn included_names_are_checked_against_the_lock_file() {
         let tree = Tree::new(&[
@@ -179,5 +271,10 @@ mod tests {
         }
         assert_eq!(plan("decimal").unwrap_err().hint, "did you mean `rust_decimal`?");
         assert!(plan("../absent").unwrap_err().detail.contains("there is no folder"));
+
+        let options = Options { include: vec!["decimal".into()], ..Options::default() };
+        assert!(find_for_pytest(&tree, "").plan(&options).is_ok());
+        tree.write("tests/helper.py", "");
+        assert!(plan("decimal").is_ok());
     }
 }

@@ -1,6 +1,6 @@
 //! What a runtime's recorder is told: what to record, whose histories to keep, and how much.
 
-use backstory_store::model::{TestStatus, ValueLimits};
+use backstory_store::model::{Test, TestStatus, ValueLimits};
 
 use crate::Scope;
 use crate::pattern::TestPattern;
@@ -61,6 +61,12 @@ impl Keep {
         } else {
             Some(false)
         }
+    }
+
+    /// Whether `choice` is a pattern that none of `tests` matches.
+    pub(crate) fn misses(choice: &str, tests: &[Test]) -> bool {
+        let keep = Self::new(&[choice.to_owned()]);
+        keep.patterns.iter().any(|pattern| !tests.iter().any(|test| pattern.matches(&test.name)))
     }
 
     pub fn wants_all(&self) -> bool {

@@ -17,7 +17,7 @@ use clap::{Args, ValueHint};
 The exit status is the command's; 124 after --timeout, and 125 if recording itself fails.
 backstory.toml in the project's root gives these options' defaults and the limits.")]
 pub struct Record {
-    /// Also record this dependency: a package's name, or a folder. Repeatable
+    /// Also record this dependency: a package's or Python module's name, or a folder. Repeatable
     #[arg(long, value_name = "NAME", value_parser = Text::new())]
     include: Vec<String>,
     /// Also record the project's direct dependencies, test frameworks aside

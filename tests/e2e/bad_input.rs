@@ -60,7 +60,7 @@ fn a_command_that_runs_none_of_the_projects_code() {
 #[test]
 fn a_program_in_another_language() {
     require!("perl");
-    Project::empty().record(&["perl", "-e", "exit 3"]).exited(3).said(&["runs Perl", "Rust, C and C++"]);
+    Project::empty().record(&["perl", "-e", "exit 3"]).exited(3).said(&["runs Perl", "Python, Rust, C and C++"]);
 }
 
 #[test]
@@ -84,6 +84,20 @@ fn an_unknown_function() {
     project.backstory(&["frames", "totl"]).failed().said(&["totl", "total"]);
     let reply = project.serve().get("/frames?fn=totl").unwrap();
     assert!(reply.status == 404 && reply.body.contains("total"), "{reply:?}");
+}
+
+#[test]
+fn options_that_match_nothing() {
+    let project = Project::rust_test("till");
+    let slips = project.record(&["--keep=nosuch", "--exclude=totl", "--include=absent", "./till"]);
+    slips.said(&[
+        "--keep nosuch matched no test",
+        "--exclude totl matched no",
+        "--include absent matched no",
+    ]);
+    project.write("backstory.toml", "exclude = 'generated'");
+    let sound = project.record(&["--keep=failed", "--keep=rebate", "--exclude=total", "./till"]);
+    assert!(!sound.stderr.contains("warning"), "{}", sound.stderr);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use object::{Architecture, Object};
 
 use super::status;
 use crate::launch::shell_word;
+use crate::scope::python;
 use crate::{Error, Project};
 
 /// What cargo exits with when it cannot build.
@@ -74,7 +75,12 @@ pub(super) fn did_not_start(command: &[OsString], cause: &io::Error) -> (u8, Err
     }
 }
 
-pub(super) fn nothing_recorded(project: &Project, command: &[OsString], status: u8) -> Error {
+pub(super) fn nothing_recorded(
+    project: &Project,
+    command: &[OsString],
+    status: u8,
+    ran_python: bool,
+) -> Error {
     let words: Vec<_> = command.iter().map(|word| shell_word(&word.to_string_lossy()).into_owned()).collect();
     let again = format!("`backstory record {}`", words.join(" "));
     if project.cargo.as_ref().is_some_and(|cargo| cargo.is_run_directly()) {
@@ -90,12 +96,21 @@ pub(super) fn nothing_recorded(project: &Project, command: &[OsString], status: 
             Error::new("cargo ran none of the project's code", hint)
         };
     }
+    let root = project.root.display();
+    if ran_python {
+        return Error::new(
+            format!("the command ran Python, but no code whose source is in {root}"),
+            "record from the project's folder, or name the code with `--include NAME` or `--include FOLDER`; \
+             what is installed in a virtualenv is not the project's own, nor is the text after `python -c`",
+        );
+    }
     let file = command.first().and_then(|program| find_program(program));
     file.and_then(|file| unrecordable(&file, &project.root)).unwrap_or_else(|| {
         Error::new(
-            format!("the command ran no Rust, C or C++ code whose source is in {}", project.root.display()),
+            format!("the command ran no Python, Rust, C or C++ code whose source is in {root}"),
             "record from the project's folder, or name the source with `--include FOLDER`; the program must \
-             be a debug build (`-g -O0`), linked dynamically, and run on this machine, not in a container",
+             run on this machine, not in a container, and a native one must be a debug build (`-g -O0`), \
+             linked dynamically",
         )
     })
 }
@@ -112,15 +127,21 @@ fn unrecordable(file: &Path, root: &Path) -> Option<Error> {
     let name = format!("`{}`", file.display());
     // The file's own name counts too, since version managers put shell scripts in an interpreter's place.
     let runs = format!("{} {}", file.display(), interpreter(file).unwrap_or_default());
-    let languages =
-        [("python", "Python"), ("java", "Java"), ("node", "JavaScript"), ("ruby", "Ruby"), ("perl", "Perl")];
+    // Had Python loaded the probe, it would be among the run's processes.
+    if runs.split_whitespace().any(|word| python::is_interpreter(Path::new(word))) {
+        return Some(Error::new(
+            format!("{name} started no Python that could load the probe"),
+            format!("use {}; `backstory doctor` tries the one on PATH", python::SUPPORTED),
+        ));
+    }
+    let languages = [("java", "Java"), ("node", "JavaScript"), ("ruby", "Ruby"), ("perl", "Perl")];
     let mut programs = runs.split_whitespace().filter_map(|word| Path::new(word).file_stem()?.to_str());
     let language = programs.find_map(|program| {
         languages.iter().find(|(known, _)| program.trim_end_matches(|c: char| c.is_ascii_digit()) == *known)
     });
     if let Some((_, language)) = language {
         return Some(Error::new(
-            format!("{name} runs {language}, and only Rust, C and C++ are recorded"),
+            format!("{name} runs {language}, and only Python, Rust, C and C++ are recorded"),
             "to record a native extension that it loads, build that with `-g -O0`",
         ));
     }

@@ -5,6 +5,7 @@ mod diagnosis;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod run;
 mod summary;
+mod unmatched;
 
 use std::ffi::OsString;
 

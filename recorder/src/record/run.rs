@@ -4,6 +4,7 @@ mod footer;
 mod progress;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,9 +12,10 @@ use backstory_store::model::Problem;
 use backstory_store::{Ending, RunInfo, RunWriter, Store};
 
 use super::summary::Summary;
-use super::{console, diagnosis, status};
+use super::{console, diagnosis, status, unmatched};
 use crate::launch::shell_word;
 use crate::process::{Ended, Supervisor};
+use crate::scope::python;
 use crate::session::Session;
 use crate::{Error, Options, Project, Scope};
 
@@ -54,8 +56,16 @@ pub(super) fn run(command: &[OsString], options: &Options) -> Result<u8, Error> 
     supervisor.reaped().into_iter().for_each(|(pid, status)| session.note_ending(pid, status));
     let status = if ended.timed_out { status::TIMED_OUT } else { ended.status };
 
-    let closing =
-        Closing { project: &project, store: &store, scope: &settings.scope, command, ended, status, timeout };
+    let closing = Closing {
+        project: &project,
+        store: &store,
+        scope: &settings.scope,
+        options,
+        command,
+        ended,
+        status,
+        timeout,
+    };
     let lines =
         progress::while_sealing(&supervisor, || monitor.progress(), || closing.close(session.finish()));
     let (lines, status) = lines.unwrap_or_else(|error| {
@@ -75,6 +85,7 @@ struct Closing<'a> {
     project: &'a Project,
     store: &'a Store,
     scope: &'a Scope,
+    options: &'a Options,
     command: &'a [OsString],
     ended: Ended,
     status: u8,
@@ -87,12 +98,16 @@ impl Closing<'_> {
         let mut lines = Vec::from_iter(self.why_cut_short());
         if writer.events() == 0 && writer.tests().is_empty() && writer.error().is_none() {
             let problems = writer.problems().to_vec();
+            let ran_python =
+                writer.processes().iter().any(|it| python::is_interpreter(Path::new(&it.program)));
             writer.discard();
-            lines.extend(self.explain_nothing(&problems));
+            lines.extend(self.explain_nothing(&problems, ran_python));
             return Ok((lines, self.status));
         }
 
-        self.unmatched_options().for_each(|problem| writer.problem(problem));
+        unmatched::options(self.options, self.scope, writer.tests())
+            .into_iter()
+            .for_each(|problem| writer.problem(problem));
         let (events, tests, problems) =
             (writer.events(), writer.tests().to_vec(), writer.problems().to_vec());
         let previous = if events == 0 { self.latest_run() } else { None };
@@ -129,30 +144,21 @@ impl Closing<'_> {
         }
     }
 
-    fn explain_nothing(&self, problems: &[Problem]) -> Vec<String> {
+    fn explain_nothing(&self, problems: &[Problem], ran_python: bool) -> Vec<String> {
         let mut causes: Vec<_> = problems.iter().map(|it| Error::new(&it.detail, &it.hint)).collect();
         if causes.is_empty() && self.why_cut_short().is_none() {
-            causes.push(diagnosis::nothing_recorded(self.project, self.command, self.status));
+            causes.push(diagnosis::nothing_recorded(self.project, self.command, self.status, ran_python));
         }
         let mut lines: Vec<_> =
             causes.iter().flat_map(|cause| console::advice("nothing was recorded", cause)).collect();
+        for slip in unmatched::includes(self.scope) {
+            lines.extend(console::advice("warning", &Error::new(slip.detail, slip.hint)));
+        }
         lines.push(match self.latest_run() {
             Some(run) => format!("no run was stored; the latest is still {run}"),
             None => "no run was stored".to_owned(),
         });
         lines
-    }
-
-    fn unmatched_options(&self) -> impl Iterator<Item = Problem> {
-        let focus = self.scope.unmatched_focus().map(|name| Problem {
-            detail: format!("--focus {name} matched no recorded function"),
-            hint: "`backstory functions` lists the names".to_owned(),
-        });
-        let packages = self.scope.unmatched_packages().into_iter().map(|name| Problem {
-            detail: format!("--include {name} matched no code with debug information"),
-            hint: "check the package's name, or give the folder of its source files".to_owned(),
-        });
-        focus.chain(packages)
     }
 
     fn latest_run(&self) -> Option<String> {

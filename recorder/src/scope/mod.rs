@@ -1,18 +1,22 @@
 //! Which code is recorded.
 
+mod choice;
 mod origin;
+pub(crate) mod python;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
 use crate::pattern::{FilePattern, FunctionPattern};
+use choice::Choices;
 use origin::Package;
+pub(crate) use origin::is_build_output;
+use python::{Python, distribution_key};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Placement {
@@ -30,23 +34,25 @@ pub struct Scope {
     /// Workspace members that lie outside the root.
     own_folders: Vec<PathBuf>,
     packages: BTreeSet<String>,
-    /// Included packages that may not exist.
-    unverified: Vec<String>,
+    /// The names given to `--include`, each of which may be a package or a module of any language.
+    requested: Choices<Request>,
     includes_cmake_dependencies: bool,
     folders: Vec<PathBuf>,
-    excluded: Vec<(FunctionPattern, FilePattern)>,
-    focused: Vec<Focus>,
+    excluded: Choices<(FunctionPattern, FilePattern)>,
+    focused: Choices<FunctionPattern>,
     /// A prefix as debug information has it, and the folder that it stands for.
     remaps: Vec<(PathBuf, PathBuf)>,
     /// Every unit of a binary names the same few hundred files, and placing one touches the disk.
     placed: Mutex<HashMap<PathBuf, Placement>>,
+    /// The dependencies that have been met and are not recorded.
+    passed_over: Mutex<BTreeSet<String>>,
+    python: Python,
 }
 
 #[derive(Debug)]
-struct Focus {
-    typed: String,
-    pattern: FunctionPattern,
-    has_matched: AtomicBool,
+struct Request {
+    package: String,
+    module: Vec<String>,
 }
 
 /// Cargo treats `-` and `_` in a name alike.
@@ -61,13 +67,15 @@ impl Scope {
             root: real_path(root),
             own_folders: Vec::new(),
             packages: BTreeSet::new(),
-            unverified: Vec::new(),
+            requested: Choices::default(),
             includes_cmake_dependencies: false,
             folders: Vec::new(),
-            excluded: Vec::new(),
-            focused: Vec::new(),
+            excluded: Choices::default(),
+            focused: Choices::default(),
             remaps: Vec::new(),
             placed: Mutex::default(),
+            passed_over: Mutex::default(),
+            python: Python::default(),
         }
     }
 
@@ -82,10 +90,12 @@ impl Scope {
         self.packages.insert(package_key(name));
     }
 
-    /// Includes a package that nothing but the run can show to exist.
-    pub(crate) fn expect_package(&mut self, name: &str) {
-        self.include_package(name);
-        self.unverified.push(name.to_owned());
+    /// Includes the packages and modules that have this name. Unless it `is_known` to name something,
+    /// only the run can show that it does.
+    pub(crate) fn request(&mut self, name: &str, is_known: bool) {
+        let request =
+            Request { package: distribution_key(name), module: name.split('.').map(package_key).collect() };
+        self.requested.add(name, request, is_known);
     }
 
     /// Includes what CMake's FetchContent fetched, test frameworks aside.
@@ -98,12 +108,11 @@ impl Scope {
     }
 
     pub fn exclude(&mut self, pattern: &str) {
-        self.excluded.push((FunctionPattern::new(pattern), FilePattern::new(pattern)));
+        self.excluded.add(pattern, (FunctionPattern::new(pattern), FilePattern::new(pattern)), false);
     }
 
     pub fn focus(&mut self, function: &str) {
-        let pattern = FunctionPattern::new(function);
-        self.focused.push(Focus { typed: function.to_owned(), pattern, has_matched: false.into() });
+        self.focused.add(function, FunctionPattern::new(function), false);
     }
 
     /// Says that the compiler wrote `written` in the place of `folder`.
@@ -116,33 +125,57 @@ impl Scope {
     }
 
     pub fn includes_package(&self, name: &str) -> bool {
-        self.packages.contains(&package_key(name))
+        self.requests_package(name) || self.packages.contains(&package_key(name))
+    }
+
+    fn requests_package(&self, name: &str) -> bool {
+        let key = distribution_key(name);
+        self.requested.any(|request| request.package == key)
+    }
+
+    /// Whether the module with these segments was named, or a package around it.
+    fn requests_module(&self, module: &[String]) -> bool {
+        let keys = || module.iter().map(|segment| package_key(segment));
+        self.requested
+            .any(|request| keys().take(request.module.len()).eq(request.module.iter().map(String::as_str)))
+    }
+
+    fn includes_folder_of(&self, file: &Path) -> bool {
+        self.folders.iter().any(|folder| file.starts_with(folder))
     }
 
     pub fn excludes(&self, function: &str, path: &str) -> bool {
-        self.excluded.iter().any(|(functions, files)| functions.matches(function) || files.matches(path))
+        self.excluded.any(|(functions, files)| functions.matches(function) || files.matches(path))
     }
 
     pub fn focuses(&self, function: &str) -> bool {
-        let matching = self.focused.iter().filter(|focus| focus.pattern.matches(function));
-        matching.inspect(|focus| focus.has_matched.store(true, Ordering::Relaxed)).count() > 0
+        self.focused.any(|pattern| pattern.matches(function))
     }
 
     /// The `--focus` names that no function asked about so far has had.
     pub fn unmatched_focus(&self) -> impl Iterator<Item = &str> {
-        let unmatched = self.focused.iter().filter(|focus| !focus.has_matched.load(Ordering::Relaxed));
-        unmatched.map(|focus| focus.typed.as_str())
+        self.focused.unmatched()
     }
 
-    /// The `--include` names that may be slips: no file placed so far has been of such a package.
-    pub(crate) fn unmatched_packages(&self) -> Vec<&str> {
-        let placed = self.placed();
-        let was_seen = |name: &str| {
-            placed.values().any(|placement| {
-                matches!(placement, Placement::Recorded { package: Some(seen), .. } if package_key(seen) == package_key(name))
-            })
-        };
-        self.unverified.iter().map(String::as_str).filter(|name| !was_seen(name)).collect()
+    pub(crate) fn unmatched_exclusions(&self) -> impl Iterator<Item = &str> {
+        self.excluded.unmatched()
+    }
+
+    /// The `--include` names that may be slips: no file placed so far has had such a name.
+    pub(crate) fn unmatched_requests(&self) -> impl Iterator<Item = &str> {
+        self.requested.unmatched()
+    }
+
+    /// The dependencies that have been met and are not recorded.
+    pub(crate) fn passed_over(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.passed_over.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn noted(&self, placement: Placement) -> Placement {
+        if let Placement::Dependency { package } = &placement {
+            self.passed_over().insert(package.clone());
+        }
+        placement
     }
 
     fn placed(&self) -> MutexGuard<'_, HashMap<PathBuf, Placement>> {
@@ -168,7 +201,7 @@ impl Scope {
         if let Some(placement) = placed.get(source) {
             return placement.clone();
         }
-        placed.entry(source.to_owned()).or_insert(self.work_out(source)).clone()
+        placed.entry(source.to_owned()).or_insert(self.noted(self.work_out(source))).clone()
     }
 
     fn work_out(&self, source: &Path) -> Placement {
@@ -218,7 +251,7 @@ impl Scope {
 
     fn place_in_package(&self, file: &Path, package: Package<'_>) -> Placement {
         let is_included = self.includes_package(&package.name)
-            || self.folders.iter().any(|folder| file.starts_with(folder))
+            || self.includes_folder_of(file)
             || (self.includes_cmake_dependencies && package.is_cmake_library());
         if is_included {
             let inside = spell(file.strip_prefix(package.folder).unwrap_or(file));

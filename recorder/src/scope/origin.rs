@@ -88,7 +88,7 @@ pub(super) fn cargo_package(source: &Path) -> Option<Package<'_>> {
 }
 
 /// Whether `source` lies in a cargo target folder below `root`.
-pub(super) fn is_build_output(source: &Path, root: &Path) -> bool {
+pub(crate) fn is_build_output(source: &Path, root: &Path) -> bool {
     let mut folders = source.ancestors().skip(1).take_while(|folder| *folder != root);
     folders.any(|folder| folder.join("CACHEDIR.TAG").exists() || folder.join(".rustc_info.json").exists())
 }

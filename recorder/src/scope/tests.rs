@@ -1,15 +1,15 @@
 use super::*;
 use crate::testing::Tree;
 
-fn own(path: &str) -> Placement {
+pub(super) fn own(path: &str) -> Placement {
     Placement::Recorded { path: path.into(), package: None }
 }
 
-fn included(path: &str, package: &str) -> Placement {
+pub(super) fn included(path: &str, package: &str) -> Placement {
     Placement::Recorded { path: path.into(), package: Some(package.into()) }
 }
 
-fn dependency(package: &str) -> Placement {
+pub(super) fn dependency(package: &str) -> Placement {
     Placement::Dependency { package: package.into() }
 }
 
@@ -123,4 +123,12 @@ fn a_focus_that_matched_nothing_is_known() {
     assert!(scope.focuses("shop::Cart::total"));
     assert!(!scope.focuses("shop::subtotal"));
     assert_eq!(scope.unmatched_focus().collect::<Vec<_>>(), ["totl"]);
+}
+
+#[test]
+fn an_exclusion_that_matched_nothing_is_known() {
+    let mut scope = Scope::new(Path::new("/"));
+    ["Cart::*", "cart.rs", "carts"].iter().for_each(|pattern| scope.exclude(pattern));
+    assert!(scope.excludes("shop::Cart::total", "src/cart.rs"));
+    assert_eq!(scope.unmatched_exclusions().collect::<Vec<_>>(), ["carts"]);
 }

@@ -24,7 +24,7 @@ use super::legend::Legend;
 use super::wire::control::{Question, SESSION_VARIABLE, role};
 use super::wire::events::Head;
 use super::wire::plan::Header;
-use super::{Status, shared};
+use super::{Status, shared, starts};
 use crate::Settings;
 use crate::native::doctests::{Doctests, Example};
 use crate::native::plan::{self, Mode, Planned};
@@ -200,7 +200,16 @@ impl Control {
                 self.launched_at.insert(pid, status.memory.header().steps.0.load(super::Relaxed));
                 ([0; 2], None)
             }
-            (Some(Question::Starting), Some(program)) => ([self.check_start(&program).into(), 0], None),
+            (Some(Question::Starting), Some(program)) => {
+                let path = path_of(&program);
+                self.report(Vec::from_iter(starts::check_start(
+                    &program,
+                    &path,
+                    &self.shown(&path),
+                    &self.settings.scope,
+                )));
+                ([0; 2], None)
+            }
             _ => ([0; 2], None),
         };
         let fds: Vec<i32> = attached.iter().map(|file| file.as_raw_fd()).collect();
@@ -257,19 +266,6 @@ impl Control {
         [number.into(), role]
     }
 
-    /// Whether the user expects this program to be recorded, as opposed to a tool that they run.
-    fn is_own(&self, path: &Path) -> bool {
-        let target =
-            std::env::var_os("CARGO_TARGET_DIR").and_then(|folder| Path::new(&folder).canonicalize().ok());
-        let is_tool_folder =
-            |part: &OsStr| part.as_bytes().starts_with(b".") || part == "node_modules" || part == "venv";
-        let inside = [Some(self.settings.scope.root()), target.as_deref()]
-            .into_iter()
-            .flatten()
-            .find_map(|folder| path.strip_prefix(folder).ok());
-        inside.is_some_and(|rest| !rest.iter().any(is_tool_folder))
-    }
-
     fn shown(&self, path: &Path) -> String {
         path.strip_prefix(self.settings.scope.root()).unwrap_or(path).display().to_string()
     }
@@ -278,18 +274,6 @@ impl Control {
         self.notices
             .send(Notice::Findings { problems, unrecorded: Vec::new(), other_symbols: Vec::new() })
             .ok();
-    }
-
-    /// Gives whether it is the project's, and will load the probe if it is told to.
-    fn check_start(&self, program: &File) -> bool {
-        let path = path_of(program);
-        let Some(bytes) = self.is_own(&path).then(|| shared::map_file(program).ok()).flatten() else {
-            return false;
-        };
-        let obstacle = plan::obstacle(&bytes, &self.shown(&path));
-        let will_load = obstacle.is_none() && plan::can_load_probe(&bytes);
-        self.report(obstacle.into_iter().collect());
-        will_load
     }
 
     fn plan_for(&mut self, module: &File, pid: u32) -> Option<&File> {
@@ -309,7 +293,7 @@ impl Control {
     fn make_plan(&mut self, module: &File, pid: u32) -> Option<File> {
         let (path, bytes) = (path_of(module), shared::map_file(module).ok()?);
         let name = self.shown(&path);
-        let is_own_program = self.is_own(&path)
+        let is_own_program = starts::is_own(&path, &self.settings.scope)
             && std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == path);
         let line_shift = self.doctests.line_shift(&path);
         let module =

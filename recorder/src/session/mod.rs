@@ -8,6 +8,7 @@ pub mod decode;
 pub mod legend;
 mod preload;
 mod shared;
+mod starts;
 pub mod wire;
 
 use std::ffi::OsString;
