@@ -60,6 +60,9 @@ fn on_tokio_a_task_belongs_to_the_frame_and_test_that_spawned_it() {
             (caller["function"].as_str(), argument(&caller, "job")),
             (Some("tasks::hand_out"), job.to_string())
         );
+        let tree = project.ask(&["tree", caller["id"].as_str().unwrap()]);
+        let listed = tree["frames"].as_array().unwrap().iter().filter(|branch| branch["id"] == work["id"]);
+        assert_eq!(listed.count(), 1, "{tree}");
     }
     // The macro's own function around the test's body does not show.
     assert_eq!(project.calls("one_thread"), 1);

@@ -2,15 +2,16 @@
 //!
 //! Every path is an expression that `/eval` takes.
 
+mod objects;
+
 use backstory_store::Value;
-use backstory_store::model::{DELETED, Language, ShapeKind};
+use backstory_store::model::{Language, ShapeKind};
 use foldhash::HashMap;
 
-use crate::expr::{is_name, key_text};
+use self::objects::{compare_objects, is_one_class};
+use crate::expr::key_text;
 use crate::names::bare_type;
-use crate::value::{
-    Datum, entries, is_container, is_dynamic, is_gone, item_count, own_items, payload, unnamed,
-};
+use crate::value::{Datum, entries, is_container, is_dynamic, is_gone, item_count, payload};
 
 /// More changes than this within one value are told by its parts, or as the whole.
 const MOST_CHANGES: usize = 8;
@@ -109,65 +110,6 @@ fn compare_alike(old: &Value, new: &Value) -> Vec<Difference> {
         _ if old == new || is_same_but_for_the_cut(old, new) => Vec::new(),
         _ => whole(),
     }
-}
-
-/// Whether two values are instances of one class whose attributes may differ. An instance of a
-/// collection's subclass is a record only while it has attributes.
-fn is_one_class(old: &Value, new: &Value) -> bool {
-    let (was, is) = (old.shape(), new.shape());
-    is_dynamic(is.language)
-        && (was.kind == ShapeKind::Record || is.kind == ShapeKind::Record)
-        && (was.language, &was.type_name, &was.label) == (is.language, &is.type_name, &is.label)
-}
-
-/// `None` if only the whole object says it.
-fn compare_objects(old: &Value, new: &Value) -> Option<Vec<Difference>> {
-    fn items(object: &Value) -> Option<&Value> {
-        if object.kind() == ShapeKind::Record { own_items(object) } else { Some(object) }
-    }
-    fn attributes(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-        object.shape().fields.iter().zip(object.children()).skip(unnamed(object).len())
-    }
-    let is_bare = |object: &Value| object.cut_from().is_some() && object.children().is_empty();
-    let lists_all = |object: &Value| object.kind() != ShapeKind::Record || object.cut_from().is_none();
-
-    let mut found = match items(old).zip(items(new)) {
-        Some((old, new)) if old.kind() == new.kind() => compare_alike(old, new),
-        _ if is_bare(old) || is_bare(new) => Vec::new(),
-        _ if old.kind() != new.kind() || unnamed(old).len() != unnamed(new).len() => return None,
-        _ => unnamed(old)
-            .iter()
-            .zip(unnamed(new))
-            .all(|(old, new)| compare(old, new).is_empty())
-            .then(Vec::new)?,
-    };
-    // No path names the items apart from the object.
-    if let Some(whole) = found.iter_mut().find(|difference| difference.is_whole()) {
-        return Some(vec![Difference { note: whole.note.take(), ..Difference::whole(new) }]);
-    }
-
-    let mut parts = Vec::new();
-    for (name, value) in attributes(new) {
-        match old.field(name) {
-            Some(old) => parts.extend(part(old, value, || format!(".{name}"))),
-            None if lists_all(old) => parts.push(added(format!(".{name}"), value)),
-            None => {}
-        }
-    }
-    for (name, value) in attributes(old).filter(|(name, _)| lists_all(new) && new.field(name).is_none()) {
-        let datum = Datum::missing_of(&value.shape().type_name, DELETED);
-        let found = vec![Difference { datum, ..Difference::whole(value) }];
-        parts.push(Part { place: format!(".{name}"), value, found });
-    }
-    if !parts.iter().all(|part| is_name(&part.place[1..])) {
-        return None;
-    }
-    let of_attributes = gather(new, parts, is_many_fields);
-    if of_attributes.iter().any(Difference::is_whole) {
-        return None;
-    }
-    found.extend(of_attributes);
-    Some(found)
 }
 
 /// A child that differs.
