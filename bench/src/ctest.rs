@@ -7,7 +7,7 @@ use backstory_bench::{first_difference, steady};
 use backstory_store::Recording;
 use backstory_store::model::TestStatus;
 
-use crate::published::CMakeProject;
+use crate::crates::CMakeProject;
 use crate::workbench::{Workbench, output_of};
 
 /// Gives the project's folder, and the command that tests it.

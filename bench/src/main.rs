@@ -1,8 +1,10 @@
-//! The benchmarks. Both fetch published crates with cargo, and need a while.
+//! The benchmarks. They fetch published packages with cargo and pip, and need a while.
 
+mod crates;
 mod ctest;
 mod figures;
-mod published;
+mod pypi;
+mod pytest;
 mod suites;
 mod usage;
 mod workbench;
@@ -21,7 +23,7 @@ struct Cli {
     /// The binary to measure, instead of a release build of this checkout
     #[arg(long, global = true, value_name = "FILE")]
     backstory: Option<PathBuf>,
-    /// Where crates are unpacked and built [default: target/bench]
+    /// Where packages are unpacked and built [default: target/bench]
     #[arg(long, global = true, value_name = "FOLDER")]
     work: Option<PathBuf>,
     #[command(subcommand)]
@@ -30,9 +32,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Measure what recording costs, how fast a frame is served, and the recorder's memory
-    Figures(figures::Plan),
-    /// Check that published crates' test suites give the same output recorded as plain
+    /// Measure what recording Rust costs, how fast a frame is served, and the recorder's memory
+    RustFigures(figures::rust::Plan),
+    /// Measure what recording Python costs, beside PySnooper and VizTracer
+    PythonFigures(figures::python::Plan),
+    /// Check that published packages' test suites give the same output recorded as plain
     Suites(suites::Plan),
     /// Run a command, and add its CPU time and peak memory to a file
     #[command(hide = true)]
@@ -47,7 +51,8 @@ fn main() -> Result<ExitCode> {
     let cli = Cli::parse();
     let workbench = || Workbench::new(cli.backstory, cli.work);
     let is_good = match cli.action {
-        Action::Figures(plan) => figures::run(&workbench()?, &plan)?,
+        Action::RustFigures(plan) => figures::rust::run(&workbench()?, &plan)?,
+        Action::PythonFigures(plan) => figures::python::run(&workbench()?, &plan)?,
         Action::Suites(plan) => suites::run(&workbench()?, &plan)?,
         Action::Usage { file, command } => usage::run_and_report(&file, &command)?,
     };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
@@ -11,24 +12,36 @@ use backstory_store::Recording;
 use backstory_store::model::TestStatus;
 use clap::builder::PossibleValuesParser;
 
-use crate::ctest;
-use crate::published::{self, Published};
+use crate::crates::{self, Published};
 use crate::workbench::{Workbench, output_of};
+use crate::{ctest, pypi, pytest};
 
 /// The reasons for which a function that is not the crate's own, nor a dependency's, goes unrecorded.
 const FOREIGN: [&str; 2] = ["it is in the standard library", "its source is not among the recorded files"];
 
 #[derive(clap::Args)]
 pub struct Plan {
-    /// The crates to try [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(published::ALL.map(|it| it.name)))]
-    crates: Vec<String>,
-    /// Leave out doctests, which take longest
+    /// The packages to try, or `native` or `python` for all of that kind [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(
+        ["native", "python"].into_iter().chain(crates::ALL.map(|it| it.name)).chain(pypi::ALL.map(|it| it.name))
+    ))]
+    packages: Vec<String>,
+    #[command(flatten)]
+    interpreter: pypi::Interpreter,
+    /// Leave out Rust's doctests, which take longest
     #[arg(long)]
     no_doctests: bool,
     /// An option for `backstory record`, such as `--record-option=--keep=failed`. Repeatable
     #[arg(long, value_name = "OPTION")]
     record_option: Vec<String>,
+}
+
+/// A suite that is ready to run.
+struct Suite {
+    folder: PathBuf,
+    command: Vec<String>,
+    /// Takes the plain output, the recorded output and the recording.
+    faults: fn(&str, &str, &Recording) -> Result<Vec<String>>,
 }
 
 struct Ran {
@@ -41,16 +54,22 @@ type Runner = fn(Command) -> Result<(Option<i32>, String)>;
 
 /// Says whether every suite was the same.
 pub fn run(workbench: &Workbench, plan: &Plan) -> Result<bool> {
-    let chosen = published::ALL
-        .iter()
-        .filter(|it| plan.crates.is_empty() || plan.crates.iter().any(|name| name == it.name));
     let mut are_same = true;
-    for suite in chosen {
-        println!("{} {}", suite.name, suite.version);
-        are_same &= check(workbench, plan, suite).unwrap_or_else(|error| {
-            println!("  FAILED: {error:#}");
-            false
-        });
+    let mut try_suite = |kind: &str, name: &str, version: &str, prepare: &dyn Fn() -> Result<Suite>| {
+        if plan.packages.is_empty() || plan.packages.iter().any(|chosen| chosen == name || chosen == kind) {
+            println!("{name} {version}");
+            are_same &=
+                prepare().and_then(|suite| check(workbench, plan, name, &suite)).unwrap_or_else(|error| {
+                    println!("  FAILED: {error:#}");
+                    false
+                });
+        }
+    };
+    for published in &crates::ALL {
+        try_suite("native", published.name, published.version, &|| native_suite(workbench, plan, published));
+    }
+    for package in &pypi::ALL {
+        try_suite("python", package.name, package.version, &|| python_suite(workbench, plan, package));
     }
     workbench.empty_store()?;
     println!(
@@ -60,7 +79,7 @@ pub fn run(workbench: &Workbench, plan: &Plan) -> Result<bool> {
     Ok(are_same)
 }
 
-fn check(workbench: &Workbench, plan: &Plan, suite: &Published) -> Result<bool> {
+fn native_suite(workbench: &Workbench, plan: &Plan, suite: &Published) -> Result<Suite> {
     let unpacked = suite.unpack(workbench)?;
     let (folder, plain) = match &suite.cmake {
         Some(project) => ctest::build(workbench, &unpacked, project)?,
@@ -73,25 +92,38 @@ fn check(workbench: &Workbench, plan: &Plan, suite: &Published) -> Result<bool> 
             (unpacked, plain)
         }
     };
-    let plain: Vec<_> = plain.into_iter().map(String::from).collect();
+    let faults = if suite.cmake.is_some() { ctest::faults } else { cargo_faults };
+    Ok(Suite { folder, command: plain.into_iter().map(String::from).collect(), faults })
+}
+
+fn python_suite(workbench: &Workbench, plan: &Plan, package: &pypi::Package) -> Result<Suite> {
+    let installed = package.install(workbench, &plan.interpreter)?;
+    // Compiling a module can warn, which only the first run would show.
+    workbench.command(&installed.folder, &installed.pytest(&["--collect-only"])).output()?;
+    Ok(Suite {
+        command: installed.pytest(&pytest::OPTIONS),
+        folder: installed.folder,
+        faults: pytest::faults,
+    })
+}
+
+fn check(workbench: &Workbench, plan: &Plan, name: &str, suite: &Suite) -> Result<bool> {
+    let Suite { folder, command: plain, faults } = suite;
     let recorded =
-        workbench.recorded(&plan.record_option.iter().map(String::as_str).collect::<Vec<_>>(), &plain);
+        workbench.recorded(&plan.record_option.iter().map(String::as_str).collect::<Vec<_>>(), plain);
 
     let mut is_same = true;
     for (stream, runner) in [("pipe", on_pipe as Runner), ("terminal", on_terminal)] {
         workbench.empty_store()?;
         let run = |label, words: &[String]| -> Result<Ran> {
             let start = Instant::now();
-            let (status, output) = runner(workbench.command(&folder, words))?;
-            std::fs::write(workbench.folder.join(format!("{}-{stream}-{label}.txt", suite.name)), &output)?;
+            let (status, output) = runner(workbench.command(folder, words))?;
+            std::fs::write(workbench.folder.join(format!("{name}-{stream}-{label}.txt")), &output)?;
             Ok(Ran { status, output, seconds: start.elapsed().as_secs_f64() })
         };
-        let (plain, recorded) = (run("plain", &plain)?, run("recorded", &recorded)?);
+        let (plain, recorded) = (run("plain", plain)?, run("recorded", &recorded)?);
         let recording = workbench.latest_run()?;
-        let mut faults = match suite.cmake {
-            Some(_) => ctest::faults(&plain.output, &recorded.output, &recording)?,
-            None => faults(&plain, &recorded, &recording)?,
-        };
+        let mut faults = faults(&plain.output, &recorded.output, &recording)?;
         if plain.status != recorded.status {
             faults.push(format!("the status is {:?} plain and {:?} recorded", plain.status, recorded.status));
         }
@@ -119,10 +151,9 @@ fn on_terminal(command: Command) -> Result<(Option<i32>, String)> {
     Terminal::start(command)?.finish().map(|(status, output)| (status.code(), output))
 }
 
-fn faults(plain: &Ran, recorded: &Ran, recording: &Recording) -> Result<Vec<String>> {
-    let mut faults =
-        Vec::from_iter(first_difference(&from_first_test(&plain.output), &from_first_test(&recorded.output)));
-    let summaries: Vec<_> = plain.output.lines().filter(|line| line.starts_with("test result: ")).collect();
+fn cargo_faults(plain: &str, recorded: &str, recording: &Recording) -> Result<Vec<String>> {
+    let mut faults = Vec::from_iter(first_difference(&from_first_test(plain), &from_first_test(recorded)));
+    let summaries: Vec<_> = plain.lines().filter(|line| line.starts_with("test result: ")).collect();
     ensure!(!summaries.is_empty(), "the plain command ran no tests");
     for (status, word) in
         [(TestStatus::Passed, "passed;"), (TestStatus::Failed, "failed;"), (TestStatus::Skipped, "ignored;")]

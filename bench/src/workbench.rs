@@ -42,6 +42,7 @@ impl Workbench {
         command.env(Store::VARIABLE, self.store()).env_remove("BACKSTORY_RUN");
         command.env("CARGO_TARGET_DIR", self.folder.join("target")).env("CARGO_TERM_PROGRESS_WHEN", "never");
         command.env("RUST_TEST_THREADS", "1").env("RUST_BACKTRACE", "0");
+        command.env("PYTHONHASHSEED", "0").env_remove("PYTHONDONTWRITEBYTECODE").env_remove("PYTEST_ADDOPTS");
         command
     }
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::published::Published;
+use crate::crates::Published;
+use crate::figures::median;
 use crate::usage::Meter;
 use crate::workbench::{Executable, Workbench, executables, output_of};
 
@@ -115,9 +116,4 @@ impl<'a> Suite<'a> {
     fn meter(&self, name: &str) -> Result<Meter> {
         Meter::new(self.workbench.folder.join(format!("usage-{name}")))
     }
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }

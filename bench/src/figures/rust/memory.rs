@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::usage::Meter;
 use crate::workbench::{Workbench, output_of};
 
-const PROGRAM: &str = include_str!("../../programs/distinct.rs");
+const PROGRAM: &str = include_str!("../../../programs/distinct.rs");
 const TRIAL_ROUNDS: u64 = 10_000;
 
 pub struct Peak {
