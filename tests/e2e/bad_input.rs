@@ -60,7 +60,10 @@ fn a_command_that_runs_none_of_the_projects_code() {
 #[test]
 fn a_program_in_another_language() {
     require!("perl");
-    Project::empty().record(&["perl", "-e", "exit 3"]).exited(3).said(&["runs Perl", "Python, Rust, C and C++"]);
+    Project::empty()
+        .record(&["perl", "-e", "exit 3"])
+        .exited(3)
+        .said(&["runs Perl", "Python, Rust, C and C++"]);
 }
 
 #[test]
@@ -75,6 +78,23 @@ fn a_static_binary() {
     require!("gcc");
     let project = Project::compiled("doubles.c", &["gcc", "-g", "-static"]);
     project.record_unchanged(&["./doubles"]).said(&["linked statically", "-static"]);
+}
+
+#[test]
+fn a_python_command_that_runs_none_of_the_projects_code() {
+    require!("python3");
+    let recorded = Project::empty().record(&["--include=absent", "python3", "-c", "import json"]).succeeded();
+    recorded.said(&["ran no Python code", "`python -c`", "--include absent matched no"]);
+}
+
+#[test]
+fn a_static_python() {
+    require!("gcc");
+    let project = Project::compiled("doubles.c", &["gcc", "-static"]);
+    project.run(&["mv", "doubles", "python3.12"]).succeeded();
+    for command in [&["./python3.12"][..], &["env", "./python3.12"]] {
+        project.record_unchanged(command).said(&["not linked dynamically against glibc", "CPython 3.9"]);
+    }
 }
 
 #[test]

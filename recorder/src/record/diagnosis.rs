@@ -6,12 +6,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use object::read::ReadCache;
-use object::{Architecture, Object};
+use object::{Architecture, Object, ObjectSection};
 
 use super::status;
 use crate::launch::shell_word;
 use crate::scope::python;
-use crate::{Error, Project};
+use crate::{Error, Project, Scope};
 
 /// What cargo exits with when it cannot build.
 const CARGO_FAILED: u8 = 101;
@@ -75,12 +75,7 @@ pub(super) fn did_not_start(command: &[OsString], cause: &io::Error) -> (u8, Err
     }
 }
 
-pub(super) fn nothing_recorded(
-    project: &Project,
-    command: &[OsString],
-    status: u8,
-    ran_python: bool,
-) -> Error {
+pub(super) fn nothing_recorded(project: &Project, scope: &Scope, command: &[OsString], status: u8) -> Error {
     let words: Vec<_> = command.iter().map(|word| shell_word(&word.to_string_lossy()).into_owned()).collect();
     let again = format!("`backstory record {}`", words.join(" "));
     if project.cargo.as_ref().is_some_and(|cargo| cargo.is_run_directly()) {
@@ -97,15 +92,16 @@ pub(super) fn nothing_recorded(
         };
     }
     let root = project.root.display();
-    if ran_python {
-        return Error::new(
-            format!("the command ran Python, but no code whose source is in {root}"),
-            "record from the project's folder, or name the code with `--include NAME` or `--include FOLDER`; \
-             what is installed in a virtualenv is not the project's own, nor is the text after `python -c`",
-        );
-    }
     let file = command.first().and_then(|program| find_program(program));
-    file.and_then(|file| unrecordable(&file, &project.root)).unwrap_or_else(|| {
+    let is_python = scope.has_met_python() || command.iter().any(|word| python::is_launcher(Path::new(word)));
+    file.and_then(|file| unrecordable(&file, &project.root, is_python)).unwrap_or_else(|| {
+        if is_python {
+            return Error::new(
+                format!("the command ran no Python code whose source is in {root}"),
+                "record from the project's folder, or name the code with `--include NAME` or `--include FOLDER`; \
+                 what is installed in a virtualenv is not the project's own, nor is the text after `python -c`",
+            );
+        }
         Error::new(
             format!("the command ran no Python, Rust, C or C++ code whose source is in {root}"),
             "record from the project's folder, or name the source with `--include FOLDER`; the program must \
@@ -123,17 +119,10 @@ fn statically_linked(program: &str) -> Error {
 }
 
 /// What about a program's own file keeps it from being recorded.
-fn unrecordable(file: &Path, root: &Path) -> Option<Error> {
+fn unrecordable(file: &Path, root: &Path, is_python: bool) -> Option<Error> {
     let name = format!("`{}`", file.display());
     // The file's own name counts too, since version managers put shell scripts in an interpreter's place.
     let runs = format!("{} {}", file.display(), interpreter(file).unwrap_or_default());
-    // Had Python loaded the probe, it would be among the run's processes.
-    if runs.split_whitespace().any(|word| python::is_interpreter(Path::new(word))) {
-        return Some(Error::new(
-            format!("{name} started no Python that could load the probe"),
-            format!("use {}; `backstory doctor` tries the one on PATH", python::SUPPORTED),
-        ));
-    }
     let languages = [("java", "Java"), ("node", "JavaScript"), ("ruby", "Ruby"), ("perl", "Perl")];
     let mut programs = runs.split_whitespace().filter_map(|word| Path::new(word).file_stem()?.to_str());
     let language = programs.find_map(|program| {
@@ -151,6 +140,11 @@ fn unrecordable(file: &Path, root: &Path) -> Option<Error> {
     let has = |section| program.section_by_name(section).is_some();
     if program.architecture() != Architecture::X86_64 {
         Some(Error::new(format!("{name} is not an x86-64 program"), "build it for x86-64 Linux"))
+    } else if is_python {
+        // A launcher may be static, or lack debug information, and still start a Python that is recorded.
+        let linker = program.section_by_name(".interp").and_then(|section| section.data().ok());
+        let has_glibc = linker.is_some_and(|path| path.ends_with(b"/ld-linux-x86-64.so.2\0"));
+        (python::is_interpreter(file) && !has_glibc).then(|| python::not_linked_against_glibc(&name))
     } else if !has(".interp") {
         Some(statically_linked(&name))
     } else if !has(".debug_info") && crate::scope::real_path(file).starts_with(root) {

@@ -4,7 +4,6 @@ mod footer;
 mod progress;
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +14,6 @@ use super::summary::Summary;
 use super::{console, diagnosis, status, unmatched};
 use crate::launch::shell_word;
 use crate::process::{Ended, Supervisor};
-use crate::scope::python;
 use crate::session::Session;
 use crate::{Error, Options, Project, Scope};
 
@@ -98,10 +96,8 @@ impl Closing<'_> {
         let mut lines = Vec::from_iter(self.why_cut_short());
         if writer.events() == 0 && writer.tests().is_empty() && writer.error().is_none() {
             let problems = writer.problems().to_vec();
-            let ran_python =
-                writer.processes().iter().any(|it| python::is_interpreter(Path::new(&it.program)));
             writer.discard();
-            lines.extend(self.explain_nothing(&problems, ran_python));
+            lines.extend(self.explain_nothing(&problems));
             return Ok((lines, self.status));
         }
 
@@ -144,10 +140,10 @@ impl Closing<'_> {
         }
     }
 
-    fn explain_nothing(&self, problems: &[Problem], ran_python: bool) -> Vec<String> {
+    fn explain_nothing(&self, problems: &[Problem]) -> Vec<String> {
         let mut causes: Vec<_> = problems.iter().map(|it| Error::new(&it.detail, &it.hint)).collect();
         if causes.is_empty() && self.why_cut_short().is_none() {
-            causes.push(diagnosis::nothing_recorded(self.project, self.command, self.status, ran_python));
+            causes.push(diagnosis::nothing_recorded(self.project, self.scope, self.command, self.status));
         }
         let mut lines: Vec<_> =
             causes.iter().flat_map(|cause| console::advice("nothing was recorded", cause)).collect();

@@ -8,9 +8,9 @@ use std::path::Path;
 use backstory_store::model::Problem;
 
 use super::shared;
-use crate::Scope;
 use crate::native::plan;
 use crate::scope::python;
+use crate::{Error, Scope};
 
 /// Whether the user expects this program to be recorded, as opposed to a tool that they run.
 pub fn is_own(path: &Path, scope: &Scope) -> bool {
@@ -28,10 +28,8 @@ pub fn check_start(program: &File, path: &Path, name: &str, scope: &Scope) -> Op
     if python::is_interpreter(path) {
         let bytes = shared::map_file(program).ok()?;
         let is_unreachable = bytes.starts_with(b"\x7fELF") && !plan::can_load_probe(&bytes);
-        return is_unreachable.then(|| Problem {
-            detail: format!("{name} ran unrecorded, because it is not linked dynamically against glibc"),
-            hint: format!("use {}", python::SUPPORTED),
-        });
+        let Error { detail, hint } = is_unreachable.then(|| python::not_linked_against_glibc(name))?;
+        return Some(Problem { detail, hint });
     }
     plan::obstacle(&is_own(path, scope).then(|| shared::map_file(program).ok())??, name)
 }

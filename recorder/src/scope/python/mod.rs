@@ -14,11 +14,18 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::HashMap;
 
 use super::{Placement, Scope, normalise, real_path, spell};
+use crate::Error;
 pub(crate) use layout::{has_sources, is_in_environment, is_interpreter, is_launcher, nearest_project};
 pub(crate) use manifest::PythonManifest;
 use site::{Distribution, Site};
 
 pub(crate) const SUPPORTED: &str = "CPython 3.9 to 3.14 with the GIL, linked dynamically against glibc";
+
+/// Why an interpreter that is static, or built for another C library, is not recorded.
+pub(crate) fn not_linked_against_glibc(interpreter: &str) -> Error {
+    let detail = format!("{interpreter} ran unrecorded, because it is not linked dynamically against glibc");
+    Error::new(detail, format!("use {SUPPORTED}"))
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Python {
@@ -58,6 +65,11 @@ impl Scope {
     /// Includes a distribution, but no module or crate of the same name.
     pub(crate) fn include_distribution(&mut self, name: &str) {
         self.python.dependencies.insert(distribution_key(name));
+    }
+
+    /// Whether any Python file has been placed.
+    pub(crate) fn has_met_python(&self) -> bool {
+        self.python.seen.lock().is_ok_and(|seen| !seen.real_folders.is_empty())
     }
 
     /// Says whether the code of a Python source file is recorded. `file` is absolute and need not
