@@ -88,10 +88,14 @@ impl Doctests {
 /// The first of these fences that opens a block rather than closes one.
 fn opening_fence(text: &str, candidates: &[u32]) -> Option<u32> {
     let is_fence = |line: &&str| line.contains("```") || line.contains("~~~");
-    candidates
-        .iter()
-        .copied()
-        .find(|line| text.lines().take(*line as usize - 1).filter(is_fence).count() % 2 == 0)
+    let is_comment = |line: &&str| line.trim_start().starts_with("//");
+    let lines: Vec<&str> = text.lines().collect();
+    candidates.iter().copied().find(|line| {
+        // A block may be left open at the end of its comment, so earlier comments do not count.
+        let (before, rest) = lines.split_at(*line as usize - 1);
+        let own = before.iter().copied().rev().take_while(|above| is_comment(above) || !is_comment(&rest[0]));
+        own.filter(is_fence).count() % 2 == 0
+    })
 }
 
 /// The merged program's source lies beside it, and names each example in a module of that number.
@@ -103,4 +107,16 @@ fn merged_name(folder: &Path, number: usize) -> Option<String> {
             .ok()?;
     let (_, module) = source.split_once(&format!("mod __doctest_{number} {{"))?;
     serde_json::Deserializer::from_str(&module[module.find('"')?..]).into_iter().next()?.ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::opening_fence;
+
+    #[test]
+    fn a_block_that_is_left_open_does_not_shift_later_ones() {
+        let text = "/// ```\n/// one();\nfn one() {}\n/// ```\n/// two();\n/// ```\nfn two() {}\n";
+        assert_eq!(opening_fence(text, &[4, 6]), Some(4));
+        assert_eq!(opening_fence("```\na\n```\n\n```\nb\n```\n", &[3, 5, 7]), Some(5));
+    }
 }
