@@ -29,7 +29,7 @@ fn main() {
         .args(["--target=x86_64-unknown-linux-gnu", "-Copt-level=3", "-Cpanic=abort", "-Clto"])
         .args(["-Ccodegen-units=1", "-Cforce-unwind-tables", "-Cstrip=debuginfo"])
         // Lazy binding would run the dynamic linker in the middle of the program's code.
-        .args(["-Clink-arg=-Wl,-z,now,-Bsymbolic", "-o"])
+        .args(["-Clink-arg=-Wl,-z,now,-z,defs,-Bsymbolic", "-o"])
         .arg(PathBuf::from(setting("OUT_DIR")).join("probe.so"));
     let status = rustc.status().expect("the Rust compiler could not be started");
     assert!(status.success(), "the probe did not compile");

@@ -8,7 +8,7 @@ use crate::spawns::{self, Spawner};
 use crate::sys::{Growable, Zeroable};
 use crate::thread::Thread;
 use crate::variables::{Seen, locate};
-use crate::wire::events::Tag;
+use crate::wire::events::{Tag, exit};
 use crate::wire::plan::{Site, SiteKind};
 use crate::{futures, local, memory};
 
@@ -173,7 +173,7 @@ impl Thread {
         self.stack.depth -= 1;
         let step = self.ring.tick(site.ticks);
         if is_suspended {
-            self.ring.send(Tag::Site, plan.id(), site.index, [step, 1])
+            self.ring.send(Tag::Site, plan.id(), site.index, [step, exit::SUSPEND])
         } else {
             self.ring.send(Tag::Site, plan.id(), site.index, [step])
         }

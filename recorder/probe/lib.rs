@@ -6,6 +6,8 @@
 
 #![no_std]
 
+extern crate alloc;
+
 mod children;
 mod classes;
 mod containers;
@@ -22,6 +24,7 @@ mod next;
 mod output;
 mod plan;
 mod programs;
+mod python;
 mod ring;
 mod scratch;
 mod signals;
@@ -41,6 +44,16 @@ mod wire;
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     sys::die(b"backstory: the probe failed; please report this, and run the command unrecorded\n")
 }
+
+// `alloc` comes compiled for unwinding, and names these. Nothing here unwinds, and they are hidden so
+// that the program keeps its own.
+core::arch::global_asm!(
+    ".globl rust_eh_personality, _Unwind_Resume",
+    ".hidden rust_eh_personality, _Unwind_Resume",
+    "rust_eh_personality:",
+    "_Unwind_Resume:",
+    "ud2",
+);
 
 #[used]
 #[unsafe(link_section = ".init_array")]

@@ -25,6 +25,9 @@ pub struct Local {
     pub interrupted: AtomicU32,
     /// The start and the size of the mapping that is in use for starting a program.
     pub scratch: [AtomicUsize; 2],
+    /// The trace and profile functions that Python code has set, while the probe's are in their place.
+    pub other_tracer: AtomicUsize,
+    pub other_profiler: AtomicUsize,
 }
 
 global_asm!(

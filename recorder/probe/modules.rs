@@ -8,7 +8,7 @@ use crate::plan::Plan;
 use crate::sys::{self, Fd, PAGE, READ_EXECUTE, READ_WRITE};
 use crate::wire::control::{Question, role};
 use crate::wire::plan::{Header, Patch};
-use crate::{entry, heap, link, memory, next, output, signals, spawns, thread, unwind};
+use crate::{entry, heap, link, memory, next, output, python, signals, spawns, thread, unwind};
 
 /// The start of glibc's `dl_phdr_info`.
 #[repr(C)]
@@ -79,22 +79,41 @@ pub fn look_for_new() {
     if LOOKING.swap(true, Acquire) {
         return;
     }
-    if !INTRODUCED.swap(true, Relaxed) && link::introduce().is_some() && link::has_role(role::REPORTS) {
+    let is_first = !INTRODUCED.swap(true, Relaxed);
+    if is_first && link::introduce().is_some() && link::has_role(role::REPORTS) {
         thread::prepare();
         output::watch_stdio();
     }
     if link::has_role(role::RECORDED) {
-        let before = seen().len();
+        let (before, mut interpreter) = (seen().len(), core::ptr::null());
         // SAFETY: `visit` has the callback's signature.
-        unsafe { dl_iterate_phdr(visit, 0) };
+        unsafe { dl_iterate_phdr(visit, &raw mut interpreter as usize) };
+        look_for_python(interpreter, is_first);
         seen()[before..].iter().filter_map(Seen::plan).for_each(switch_on);
     }
     LOOKING.store(false, Release);
 }
 
-extern "C" fn visit(module: &Module, _: usize, _: usize) -> c_int {
+/// An interpreter is in the program, in a library that it is linked to, or in one that it opens.
+fn look_for_python(library: *const c_char, is_at_start: bool) {
+    const LAZY_IF_LOADED: c_int = 5;
+    if is_at_start {
+        python::attach(core::ptr::null_mut());
+    }
+    if !library.is_null() && !python::was_found() {
+        // SAFETY: the name is the dynamic linker's own.
+        python::attach(unsafe { dlopen(library, LAZY_IF_LOADED) });
+    }
+}
+
+extern "C" fn visit(module: &Module, _: usize, interpreter: usize) -> c_int {
     // SAFETY: the dynamic linker gives every module a name, and the executable an empty one.
     let name = unsafe { CStr::from_ptr(module.name) };
+    if name.to_bytes().rsplit(|byte| *byte == b'/').next().is_some_and(|file| file.starts_with(b"libpython"))
+    {
+        // SAFETY: `look_for_new` passed the address of such a variable.
+        unsafe { (interpreter as *mut *const c_char).write(module.name) };
+    }
     let is_system = SYSTEM_FOLDERS.iter().any(|folder| name.to_bytes().starts_with(folder));
     if is_system || module.contains(visit as *const () as u64) || seen().len() == MAX_MODULES {
         return 0;

@@ -9,7 +9,7 @@ use crate::next::{self, interpose};
 use crate::plan::Plan;
 use crate::thread::{self, Thread};
 use crate::wire::control::role;
-use crate::wire::events::{Channel, MAX_PAYLOAD_WORDS, Tag};
+use crate::wire::events::{Channel, MAX_TEXT_BYTES, Tag};
 use crate::{link, local, memory, modules, sys};
 
 pub struct Printing {
@@ -19,7 +19,7 @@ pub struct Printing {
 
 impl Thread {
     fn send_printed(&mut self, channel: Channel, address: u64, length: u64) -> Option<()> {
-        const MOST: u64 = (MAX_PAYLOAD_WORDS as u64 - 2) * 8;
+        const MOST: u64 = MAX_TEXT_BYTES as u64;
         for done in (0..length).step_by(MOST as usize) {
             let (step, count) = (self.ring.tick(1), (length - done).min(MOST) as usize);
             let payload = self.ring.record(Tag::Printed, 0, channel as u32, 2 + count.div_ceil(8))?;
@@ -90,7 +90,11 @@ fn written(fd: c_int, address: u64, length: isize) {
     let is_wanted = modules::is_recording() || fd == 1 && link::has_role(role::REPORTS);
     if is_wanted && length > 0 && matches!(fd, 1 | 2) {
         let channel = if fd == 1 { Channel::Stdout } else { Channel::Stderr };
-        thread::with(|thread| thread.send_printed(channel, address, length as u64));
+        thread::with(|thread| match thread.python.is_some() && thread.stack.depth == 0 {
+            // What Python prints was copied before it was buffered.
+            true => Some(()),
+            false => thread.send_printed(channel, address, length as u64),
+        });
     }
 }
 

@@ -2,7 +2,9 @@
 
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
-use crate::wire::events::{Head, RING_WORDS, RINGS_OFFSET, RingHeader, Shared, Tag, ring_state};
+use crate::wire::events::{
+    Channel, Head, MAX_TEXT_BYTES, RING_WORDS, RINGS_OFFSET, RingHeader, Shared, Tag, ring_state,
+};
 use crate::{link, memory, sys};
 
 pub struct Ring {
@@ -87,6 +89,12 @@ impl Ring {
         payload[..2].copy_from_slice(&leading);
         memory::bytes_of_mut(&mut payload[2..])[..text.len()].copy_from_slice(text);
         Some(())
+    }
+
+    /// Sends a step that says something, as much of it as a record holds.
+    pub fn send_words(&mut self, channel: Channel, text: &[u8]) -> Option<()> {
+        let text = &text[..text.len().min(MAX_TEXT_BYTES)];
+        self.send_text(Tag::Printed, channel as u32, [self.tick(1), text.len() as u64], text)
     }
 
     #[inline]

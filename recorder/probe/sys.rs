@@ -22,6 +22,8 @@ pub mod number {
     pub const MPROTECT: usize = 10;
     pub const MUNMAP: usize = 11;
     pub const SIGPROCMASK: usize = 14;
+    pub const ACCESS: usize = 21;
+    pub const MEMFD_CREATE: usize = 319;
     pub const PREAD: usize = 17;
     pub const MREMAP: usize = 25;
     pub const MADVISE: usize = 28;
@@ -67,6 +69,12 @@ pub fn tid() -> u32 {
 pub fn is_gone(pid: u32) -> bool {
     // SAFETY: signal 0 only asks whether the process exists.
     unsafe { call(number::KILL, [pid as usize, 0]) == ESRCH }
+}
+
+pub fn is_readable(address: usize) -> bool {
+    const EFAULT: isize = -14;
+    // SAFETY: the kernel only reads what it takes for a path, and says if it cannot.
+    unsafe { call(number::ACCESS, [address, 0]) != EFAULT }
 }
 
 pub fn thread_name() -> [u64; 2] {
@@ -116,6 +124,24 @@ impl Fd {
         const CLOEXEC_NONBLOCK: usize = 0o2_004_000;
         // SAFETY: the path ends in a NUL.
         Self::from_result(unsafe { call(number::OPEN, [path.as_ptr() as usize, CLOEXEC_NONBLOCK]) })
+    }
+
+    /// A file in memory with this content.
+    pub fn holding(mut bytes: &[u8]) -> Option<Self> {
+        const CLOEXEC: usize = 1;
+        // SAFETY: the name ends in a NUL.
+        let file = Self::from_result(unsafe {
+            call(number::MEMFD_CREATE, [c"backstory".as_ptr() as usize, CLOEXEC])
+        })?;
+        while !bytes.is_empty() {
+            // SAFETY: the bytes are readable.
+            match unsafe { call(number::WRITE, [file.0 as usize, bytes.as_ptr() as usize, bytes.len()]) } {
+                EINTR => {}
+                ..=0 => return None,
+                count => bytes = &bytes[count as usize..],
+            }
+        }
+        Some(file)
     }
 
     pub fn read_start(&self, buffer: &mut [u8]) -> Option<()> {

@@ -1,5 +1,6 @@
 //! What the probe keeps for each thread, from its first event to its end.
 
+use alloc::boxed::Box;
 use core::arch::naked_asm;
 use core::ffi::c_int;
 use core::mem::MaybeUninit;
@@ -9,6 +10,7 @@ use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use crate::frames::Stack;
 use crate::next::interpose;
 use crate::output::Printing;
+use crate::python::{self, PythonThread};
 use crate::ring::Ring;
 use crate::watches::Watches;
 use crate::{local, modules, signals, sys};
@@ -19,6 +21,7 @@ pub struct Thread {
     pub stack: Stack,
     pub watches: Watches,
     pub printing: Printing,
+    pub python: Option<Box<PythonThread>>,
 }
 
 /// A fork wipes it, so that the child starts afresh with a ring of its own.
@@ -107,6 +110,7 @@ pub extern "C" fn at_end(_: usize) {
                 thread.ring.end();
                 (thread.stack.depth, thread.printing.may_be_captured) = (0, false);
                 thread.watches.clear(0);
+                thread.python = None;
                 if SPARE.iter().any(|spare| spare.compare_exchange(0, address, Release, Relaxed).is_ok()) {
                     return;
                 }
@@ -138,7 +142,7 @@ static HANDOVERS: [Handover; 4096] = [const {
 
 interpose! {
     fn pthread_create(id: usize, attributes: usize, routine: usize, argument: usize) -> c_int = |real| {
-        let free = modules::is_recording().then(|| HANDOVERS.iter().find(|slot| !slot.taken.swap(true, Acquire)));
+        let free = (modules::is_recording() || python::is_recording()).then(|| HANDOVERS.iter().find(|slot| !slot.taken.swap(true, Acquire)));
         let Some(handover) = free.flatten() else { return real(id, attributes, routine, argument) };
         handover.lineage.store(local::get().lineage.load(Relaxed), Relaxed);
         handover.capture.store(local::get().capture.load(Relaxed), Relaxed);

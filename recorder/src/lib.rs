@@ -15,6 +15,8 @@ mod pattern;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod process;
 mod project;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod python;
 mod record;
 pub mod runners;
 mod scope;

@@ -25,9 +25,9 @@ use super::wire::control::{Question, SESSION_VARIABLE, role};
 use super::wire::events::Head;
 use super::wire::plan::Header;
 use super::{Status, shared, starts};
-use crate::Settings;
 use crate::native::doctests::{Doctests, Example};
 use crate::native::plan::{self, Mode, Planned};
+use crate::{Settings, python};
 
 /// What these load is the project's build, not its run: procedural macros and plug-ins.
 const BUILD_TOOLS: [&str; 8] =
@@ -79,6 +79,7 @@ pub struct Control {
     plans: HashMap<(u64, u64, i64, i64), Option<File>>,
     plan_count: usize,
     doctests: Doctests,
+    python: python::Planner,
 }
 
 pub struct Stopper(Arc<OwnedFd>);
@@ -138,6 +139,7 @@ impl Control {
             plans,
             plan_count,
             doctests,
+            python: python::Planner::default(),
         })
     }
 
@@ -185,12 +187,18 @@ impl Control {
         let (pid, detail) = (peer.pid() as u32, (u128::from_le_bytes(question) >> 64) as u64);
 
         let status = Arc::clone(&self.status);
+        let python_plan;
         let (words, attached) = match (Question::from_code(question[0]), file) {
             (Some(Question::Started), _) => (self.introduce(pid, false), Some(&status.memory.file)),
             (Some(Question::Forked), _) => (self.introduce(pid, true), None),
             (Some(Question::Module), Some(module)) => {
                 let plan = self.plan_for(&module, pid);
                 ([plan.and_then(|plan| plan.metadata().ok()).map_or(0, |facts| facts.len()), 0], plan)
+            }
+            (Some(Question::Python), Some(question)) => {
+                let word;
+                (word, python_plan) = self.answer_python(&question, pid).unwrap_or_default();
+                ([word, 0], python_plan.as_ref())
             }
             (Some(Question::ChildEnded), _) => {
                 self.notices.send(Notice::Ended { pid: detail as u32, status: (detail >> 32) as i32 }).ok();
@@ -274,6 +282,23 @@ impl Control {
         self.notices
             .send(Notice::Findings { problems, unrecorded: Vec::new(), other_symbols: Vec::new() })
             .ok();
+    }
+
+    /// Gives whether the file is recorded, or the size of the plan and the plan.
+    fn answer_python(&mut self, question: &File, pid: u32) -> Option<(u64, Option<File>)> {
+        let mut bytes = vec![0; question.metadata().ok()?.len() as usize];
+        question.read_exact_at(&mut bytes, 0).ok()?;
+        let answer = self.python.answer(&bytes, pid, self.plan_count.try_into().ok(), &self.settings)?;
+        let python::Answer { is_recorded, plan, legend, problems, unrecorded } = answer;
+        self.notices.send(Notice::Findings { problems, unrecorded, other_symbols: Vec::new() }).ok();
+        if let Some(legend) = legend {
+            self.plan_count += 1;
+            self.notices.send(Notice::Plan(Box::new(legend))).ok();
+        }
+        let Some(plan) = plan else { return Some((is_recorded.into(), None)) };
+        let file = shared::memory_file("backstory-plan").ok()?;
+        file.write_all_at(&plan, 0).ok()?;
+        Some((plan.len() as u64, Some(file)))
     }
 
     fn plan_for(&mut self, module: &File, pid: u32) -> Option<&File> {

@@ -3,6 +3,7 @@
 use backstory_store::model::{Language, PointKind, Role, SourceFile};
 
 use crate::native::debug::functions::Line;
+pub use crate::native::debug::sources::FileIndex;
 use crate::native::types::{Traits, TypeId, Types};
 use crate::session::wire::plan::SiteKind;
 
@@ -45,6 +46,14 @@ pub struct Variable {
     /// How many others of this name and line come before it.
     pub twin: u16,
     pub layout: TypeId,
+}
+
+impl Variable {
+    /// For a language whose values say what type they have.
+    pub fn untyped() -> Self {
+        let (name, type_name) = Default::default();
+        Self { body: 0, name, type_name, role: Role::Local, line: 0, slot: 0, twin: 0, layout: TypeId(0) }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::catalogue::Catalogue;
 use super::nodes::{Hash, Nodes, Value};
+use super::observed::Sighting;
 use crate::native::debug::functions::Line;
 
 /// A longer history is written in stretches.
@@ -66,6 +67,8 @@ pub struct Activation {
     pub is_in_gap: bool,
     /// `steps` begins with the frame's first step.
     pub is_whole: bool,
+    /// The exception that it last met, where the probe does not say which one leaves it.
+    pub raised: Option<ValueId>,
 }
 
 impl Activation {
@@ -102,6 +105,7 @@ impl Activation {
             quiet,
             is_in_gap: false,
             is_whole: true,
+            raised: None,
         })
     }
 
@@ -144,8 +148,15 @@ impl Activation {
     }
 
     #[inline]
-    pub fn add_change(&mut self, step: Step, variable: VariableId, value: ValueId, object: u64) {
-        self.changes.push(Change { step, variable, value, object, contended: false });
+    pub fn add_change(&mut self, variable: VariableId, sighting: &Sighting) {
+        let Sighting { value, object, is_contended, .. } = *sighting;
+        self.changes.push(Change {
+            step: self.current,
+            variable,
+            value: value.id,
+            object,
+            contended: is_contended,
+        });
     }
 
     pub fn flush(&mut self, thread: ThreadId, sink: &mut Sink) {
@@ -162,7 +173,7 @@ impl Activation {
         if !std::mem::replace(&mut self.is_in_gap, true) && self.dropped_rank.is_none() {
             let step = step.max(Step(self.frame.end.0 + 1));
             self.add_row(step, Action::Gap, thread, sink);
-            (self.current, self.visit, self.quiet) = (step, None, None);
+            (self.current, self.visit, self.quiet, self.raised) = (step, None, None, None);
             self.hashes.fill([0; 2]);
         }
     }

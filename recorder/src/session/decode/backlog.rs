@@ -62,6 +62,8 @@ pub struct Limits<'a> {
 pub struct Backlog {
     pub track: Track,
     chunks: VecDeque<Chunk>,
+    /// The test that the track is in.
+    test: Option<TestId>,
 }
 
 impl<'a> Limits<'a> {
@@ -97,7 +99,7 @@ impl<'a> Limits<'a> {
 
 impl Backlog {
     pub fn new(thread: ThreadId) -> Self {
-        Self { track: Track::new(thread), chunks: VecDeque::new() }
+        Self { track: Track::new(thread), chunks: VecDeque::new(), test: None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -211,6 +213,12 @@ impl Backlog {
     ) {
         if self.track.thread != leg.thread {
             self.track.switch_to(leg.thread, sink);
+        }
+        if std::mem::replace(&mut self.test, leg.test) != leg.test {
+            let name =
+                leg.test.filter(|_| leg.is_main).map(|test| &sink.nodes.writer.tests()[test.0 as usize].name);
+            self.track.awaited =
+                name.and_then(|name| Some(name.split('[').next()?.rsplit([':', '.']).next()?.into()));
         }
         if let Fate::Skip(reason) = fate {
             return self.track.skip(bytes, reason, sink);

@@ -91,7 +91,7 @@ impl Catalogue {
         let variable = Variable {
             function: functions[own.body as usize],
             name: own.name.clone(),
-            type_name: Some(own.type_name.clone()),
+            type_name: Some(own.type_name.clone()).filter(|name| !name.is_empty()),
             role: own.role,
             line: own.line,
         };

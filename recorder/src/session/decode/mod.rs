@@ -274,7 +274,18 @@ impl Decoder<'_> {
                 }
                 Tag::Printed if record.head.index() == Channel::TestName as u32 => {
                     last_step = record.word(0)?;
-                    Turn::Test(Some(String::from_utf8_lossy(record.text()?).into_owned()))
+                    let name = String::from_utf8_lossy(record.text()?).into_owned();
+                    self.roster.allow_again(identity.process, &name, &self.sink.nodes.writer);
+                    Turn::Test(Some(name).filter(|name| !name.is_empty()))
+                }
+                Tag::Printed if record.head.index() == Channel::Verdict as u32 => {
+                    self.roster.take_verdict(identity.process, record.text()?, &mut self.sink.nodes.writer);
+                    continue;
+                }
+                Tag::Printed if record.head.index() == Channel::ThreadName as u32 => {
+                    self.sink.nodes.writer.thread_mut(leg.thread).name =
+                        String::from_utf8_lossy(record.text()?).into();
+                    continue;
                 }
                 Tag::Spawned => {
                     let (serial, step) = (record.word(0)? as u32, record.word(1)?);

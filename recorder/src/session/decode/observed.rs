@@ -1,17 +1,19 @@
 //! The values that one thread has sent: those waiting for their site, and those that it may refer to.
 
-use backstory_store::model::{Language, MOVED, ShapeKind};
+use backstory_store::model::{DELETED, Language, MOVED, ShapeKind};
 
 use super::activation::Sink;
 use super::nodes::Value;
-use super::records::Record;
+use super::records::{Record, word_at};
 use crate::native::debug::names;
 use crate::native::types::TypeId;
 use crate::native::types::short_cpp_name;
 use crate::native::values::Reader;
 use crate::native::values::regions::Regions;
 use crate::native::values::spelling::{self, Text};
+use crate::python::values::Composer;
 use crate::session::wire::events::{Absence, Tag, WATCHES};
+use crate::session::wire::python::CONTENDED;
 
 pub const DROPPED: &str = "dropped by a limit";
 /// No honest snapshot is larger.
@@ -24,6 +26,7 @@ pub struct Sighting {
     pub object: u64,
     /// The variable only stopped having a value.
     pub is_loss: bool,
+    pub is_contended: bool,
 }
 
 #[derive(Default)]
@@ -34,6 +37,7 @@ pub struct Observed {
     watches: Vec<Option<Value>>,
     snapshot: Vec<u8>,
     regions: Regions,
+    composer: Composer,
 }
 
 fn read(
@@ -68,6 +72,7 @@ impl Observed {
         self.watches.clear();
         self.snapshot.clear();
         self.thrown = None;
+        self.composer.forget();
     }
 
     fn watch(&self, index: u64) -> Option<Value> {
@@ -98,7 +103,37 @@ impl Observed {
                 self.message = length
                     .map(|length| String::from_utf8_lossy(&text[..text.len().min(length as usize)]).into());
             }
-
+            Tag::Composed => {
+                let is_in_parts = !self.snapshot.is_empty();
+                self.snapshot.extend(if is_in_parts { record.payload } else { &[] });
+                let bytes = if is_in_parts { &self.snapshot } else { record.payload };
+                let (program, object) = bytes.split_at(bytes.len().saturating_sub(8));
+                let (value, object) =
+                    (self.composer.compose(program, &mut sink.nodes), word_at(object, 0).unwrap_or(0));
+                self.snapshot.clear();
+                let mut value =
+                    value.unwrap_or_else(|| sink.nodes.missing(Language::Python, "", "not captured"));
+                let (is_contended, object) = (object & CONTENDED != 0, object & !CONTENDED);
+                // An equal object in the place of another is a change too.
+                value.hash[1] ^= object;
+                self.sightings.push(Sighting {
+                    variable: index,
+                    value,
+                    object,
+                    is_loss: false,
+                    is_contended,
+                });
+            }
+            Tag::Absent if record.word(0) == Some(Absence::Deleted as u64) => {
+                let value = sink.nodes.missing(Language::Python, "", DELETED);
+                self.sightings.push(Sighting {
+                    variable: index,
+                    value,
+                    object: 0,
+                    is_loss: true,
+                    is_contended: false,
+                });
+            }
             Tag::Plain | Tag::Watched | Tag::Absent => {
                 let legend = &sink.catalogue.modules.get(usize::from(module))?.legend;
                 let layout = legend.variables.get(index as usize)?.layout;
@@ -117,7 +152,13 @@ impl Observed {
                 };
                 let is_loss = value.is_none() && reason == MOVED;
                 let value = value.unwrap_or_else(|| sink.nodes.missing(language, "", reason));
-                self.sightings.push(Sighting { variable: index, value, object, is_loss });
+                self.sightings.push(Sighting {
+                    variable: index,
+                    value,
+                    object,
+                    is_loss,
+                    is_contended: false,
+                });
             }
             _ => {}
         }

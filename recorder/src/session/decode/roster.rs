@@ -92,7 +92,9 @@ impl Known {
         self.tests.get(&key(name)).copied().unwrap_or_else(|| {
             let id = writer.test(Test {
                 name: name.into(),
-                suite: self.suite(),
+                suite: name
+                    .split_once(".py::")
+                    .map_or_else(|| self.suite(), |(file, _)| format!("{file}.py")),
                 status: TestStatus::Unfinished,
                 failure: None,
                 frame: None,
@@ -336,6 +338,38 @@ impl Roster {
         self.results += verdicts.len() as u64;
         known.judge(verdicts, writer);
         &known.report
+    }
+
+    /// A test that begins after it has had its result is another attempt.
+    pub fn allow_again(&mut self, process: u32, name: &str, writer: &RunWriter) {
+        let tests = &mut self.processes[process as usize].tests;
+        if tests
+            .get(&key(name))
+            .is_some_and(|id| writer.tests()[id.0 as usize].status != TestStatus::Unfinished)
+        {
+            tests.remove(&key(name));
+        }
+    }
+
+    /// Takes a result that a probe has read from the runner's own objects.
+    pub fn take_verdict(&mut self, process: u32, text: &[u8], writer: &mut RunWriter) -> Option<()> {
+        let text = String::from_utf8_lossy(text);
+        let mut parts = text.splitn(3, '\0');
+        let status = match parts.next()? {
+            "passed" => TestStatus::Passed,
+            "skipped" => TestStatus::Skipped,
+            _ => TestStatus::Failed,
+        };
+        let (name, failure) =
+            (parts.next()?.to_owned(), Some(parts.next()?.to_owned()).filter(|why| !why.is_empty()));
+        let known = &mut self.processes[process as usize];
+        // Each of several workers reports a file that cannot be collected.
+        let is_told = |test: &Test| test.name == name && test.status == status && test.failure == failure;
+        if known.tests.contains_key(&key(&name)) || !writer.tests().iter().any(is_told) {
+            known.judge(vec![Verdict { name, status, failure }], writer);
+            self.results += 1;
+        }
+        Some(())
     }
 
     /// Settles the tests of a process whose last event has been read.

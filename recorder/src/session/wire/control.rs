@@ -20,6 +20,8 @@ codes! {
         Starting,
         /// A runner's child is about to become a test. Once it has, the runner may announce the next.
         Launching,
+        /// Carries a message: see [`super::python`].
+        Python,
     }
 }
 

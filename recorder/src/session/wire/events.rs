@@ -11,6 +11,7 @@ pub const RINGS: usize = 4096;
 pub const RING_WORDS: usize = 1 << 16;
 /// A longer snapshot or text travels in parts.
 pub const MAX_PAYLOAD_WORDS: usize = 1 << 12;
+pub const MAX_TEXT_BYTES: usize = (MAX_PAYLOAD_WORDS - 2) * 8;
 pub const RINGS_OFFSET: usize = size_of::<Shared>().next_multiple_of(4096);
 pub const SHARED_BYTES: usize = RINGS_OFFSET + RINGS * RING_WORDS * 8;
 /// How many values a thread remembers having sent.
@@ -69,7 +70,8 @@ codes! {
         /// Nothing after this refers to a value sent before it, so decoding can begin here.
         Restart,
         /// Index: a site. Payload: its last step number, if it takes any. An entry adds the frame's
-        /// address, and a future's entry its frame id and how many polls came before.
+        /// address, and a future's entry its frame id and how many polls came before. An exit
+        /// that is no return adds an [`exit`], and a line that is only resumed adds a word.
         Site,
         /// Index: a variable. Payload: its bytes.
         Plain,
@@ -77,7 +79,7 @@ codes! {
         Watched,
         /// Index: a variable. Payload: an [`Absence`].
         Absent,
-        /// Payload: the leading words of the next `Snapshot`.
+        /// Payload: the leading words of the next `Snapshot` or `Composed`.
         SnapshotPart,
         /// Index: the watch that now has this value. Payload: a snapshot.
         Snapshot,
@@ -97,21 +99,33 @@ codes! {
         /// The next poll is of a task that was spawned at this site. Payload: the spawner's thread
         /// serial with its depth above it, and its frame.
         Spawned,
+        /// Index: a variable. Payload: instructions that make its value, then the identity of the object.
+        Composed,
     }
 
     pub enum Absence {
         Moved,
         Freed,
         Unreadable,
+        Deleted,
     }
 
     pub enum Channel {
         Stdout,
         Stderr,
         Captured,
-        /// Not output, but the name of the test that begins.
+        /// Not output, but the name of the test that begins. With no name, the test has ended.
         TestName,
+        /// A status, a test's name and why, with NULs between.
+        Verdict,
+        ThreadName,
     }
+}
+
+pub mod exit {
+    pub const RETURN: u64 = 0;
+    pub const SUSPEND: u64 = 1;
+    pub const RAISE: u64 = 2;
 }
 
 pub const NO_WATCH: u32 = (1 << 24) - 1;

@@ -7,6 +7,7 @@
 pub mod control;
 pub mod events;
 pub mod plan;
+pub mod python;
 pub mod snapshot;
 
 /// A record that the recorder writes field by field and the probe reads in place.

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use super::activation::{Activation, Ending, Sink};
 use super::observed::{DROPPED, Observed, Sighting};
 use super::records::{Record, records};
-use crate::session::wire::events::{Channel, Tag};
+use crate::session::wire::events::{Channel, Tag, exit};
 use crate::session::wire::plan::SiteKind;
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
@@ -35,6 +35,8 @@ pub struct Track {
     pub panic: Option<String>,
     /// Text outside any frame is a test runner's own.
     pub drops_bare_output: bool,
+    /// The name that the test's own function has in Python, until that is called.
+    pub awaited: Option<String>,
     stack: Activations,
     spare: Activations,
     /// By address, module and body: a function's activation, then those inlined into it.
@@ -69,6 +71,7 @@ impl Track {
             output_bytes,
             spawner: None,
             panic: None,
+            awaited: None,
         }
     }
 
@@ -199,7 +202,7 @@ impl Track {
             Channel::Stdout => "stdout",
             Channel::Stderr => "stderr",
             Channel::Captured => "captured",
-            Channel::TestName => return None,
+            Channel::TestName | Channel::Verdict | Channel::ThreadName => return None,
         };
         let mut text = String::from_utf8_lossy(text).into_owned();
         if self.output_bytes > MAX_OUTPUT_BYTES {
@@ -282,9 +285,14 @@ impl Track {
                     self.change_inlining(base, body, &mut next, sink)?;
                 }
                 match kind {
-                    SiteKind::Look => return Some(()),
-                    SiteKind::Line => self.visit(point, is_quiet, next, sink),
-                    _ if record.word(1).is_some() => self.pop(next, None, sink)?,
+                    SiteKind::Look => {
+                        let top = self.stack.last_mut()?;
+                        top.raised = result.map(|raised| raised.value.id).or(top.raised);
+                        return Some(());
+                    }
+                    SiteKind::Line => self.visit(point, is_quiet || record.word(1).is_some(), next, sink),
+                    _ if record.word(1) == Some(exit::SUSPEND) => self.pop(next, None, sink)?,
+                    _ if record.word(1) == Some(exit::RAISE) => self.raise(result, next, sink)?,
                     _ => self.give_back(result, "its place is not known", next, sink)?,
                 }
             }
@@ -318,17 +326,23 @@ impl Track {
             };
             if role == Role::Return {
                 result = Some(*sighting);
+            } else if matches!(role, Role::Yield | Role::Raise) {
+                result = Some(*sighting).filter(|_| role == Role::Raise);
+                self.speak_up(owner, sink);
+                let id = sink.catalogue.variable(module, sighting.variable, &mut sink.nodes.writer);
+                self.stack[owner].add_change(id, sighting);
             } else if role == Role::Argument && self.stack[owner].awaits_argument(slot) && !sighting.is_loss {
                 // A pattern's bindings get their values only as the first line begins.
                 let variable = sink.catalogue.variable(module, sighting.variable, &mut sink.nodes.writer);
                 self.stack[owner].add_late_argument(slot, variable, sighting.value, sighting.object);
             } else if self.stack[owner].is_new(slot, sighting.value) {
-                if !sighting.is_loss && self.stack[owner].visit.is_some() {
+                if !sighting.is_loss
+                    && (self.stack[owner].visit.is_some() || self.stack[owner].poll > Some(0))
+                {
                     self.speak_up(owner, sink);
                 }
                 let id = sink.catalogue.variable(module, sighting.variable, &mut sink.nodes.writer);
-                let owner = &mut self.stack[owner];
-                owner.add_change(owner.current, id, sighting.value.id, sighting.object);
+                self.stack[owner].add_change(id, sighting);
             }
             false
         });

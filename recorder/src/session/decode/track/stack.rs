@@ -1,6 +1,6 @@
 //! Frames coming onto a thread's stack and leaving it.
 
-use backstory_store::model::{Action, DropReason, FrameId, OutcomeKind, Step};
+use backstory_store::model::{Action, DropReason, FrameId, Language, OutcomeKind, Step};
 
 use super::{Gap, Track, UNFINISHED};
 use crate::session::decode::activation::{Activation, Ending, Sink};
@@ -77,8 +77,12 @@ impl Track {
         let mut new = self.spare.pop().unwrap_or_else(Activation::blank);
         let found = &sink.catalogue.modules[usize::from(module)];
         let (described, function) = (&found.legend.bodies[body as usize], found.functions[body as usize]);
-        let (entry, is_test_body) = (described.entry, described.is_test_body);
-        new.is_whole = true;
+        let is_awaited = |name: &mut String| {
+            described.name.strip_suffix(name.as_str()).is_some_and(|path| path.ends_with('.'))
+        };
+        let (entry, is_test_body) =
+            (described.entry, described.is_test_body || self.awaited.take_if(is_awaited).is_some());
+        (new.is_whole, new.raised) = (true, None);
         new.hashes.clear();
         new.hashes.resize(described.slots.into(), [0; 2]);
         new.ran.clear();
@@ -87,7 +91,7 @@ impl Track {
             (module, body, address, resumed.map(|(_, polls)| polls), None);
         (new.current, new.visit, new.line, new.quiet, new.is_in_gap) = (step, None, 0, None, false);
         let caller = self.stack.last().map(|caller| (caller.frame.id, caller.line, caller.frame.depth + 1));
-        let caller = caller.or(self.spawner.take());
+        let caller = self.spawner.take().or(caller);
         let frame = &mut new.frame;
         (frame.id, frame.function, frame.thread, frame.end, frame.outcome, frame.value) =
             (FrameId(step.0), function, self.thread, step, OutcomeKind::Unfinished, None);
@@ -144,6 +148,18 @@ impl Track {
             .map(|result| result.value)
             .or_else(|| is_wanted.then(|| sink.nodes.missing(language, "", reason)));
         self.pop(step, Some((OutcomeKind::Return, value.map(|value| value.id))), sink)
+    }
+
+    pub(super) fn raise(&mut self, exception: Option<Sighting>, step: Step, sink: &mut Sink) -> Option<()> {
+        let top = self.stack.last()?;
+        // A fixture that fails is what there is to see of its test.
+        if self.stack.len() == 1 && self.awaited.is_some() && self.gap.is_none() {
+            self.root = Some(top.frame.id);
+        }
+        let reason = if self.gap.is_some() { DROPPED } else { "not seen" };
+        let known = exception.map(|exception| exception.value.id).or(top.raised);
+        let value = known.unwrap_or_else(|| sink.nodes.missing(Language::Python, "", reason).id);
+        self.pop(step, Some((OutcomeKind::Raise, Some(value))), sink)
     }
 
     #[inline]

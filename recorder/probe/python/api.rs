@@ -1,0 +1,227 @@
+//! CPython's functions, found by name, since the probe is linked to no release of it.
+
+use alloc::vec::Vec;
+use core::cell::UnsafeCell;
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::mem::MaybeUninit;
+
+use super::layout::Layout;
+use super::raw::{At, NULL};
+use crate::next;
+
+pub type Tracer = extern "C" fn(At, At, c_int, At) -> c_int;
+pub type AuditHook = extern "C" fn(At, At, usize) -> c_int;
+pub type Callback = extern "C" fn(At, At, usize) -> At;
+
+macro_rules! api {
+    ($($field:ident: $type:ty = $name:literal,)*) => {
+        /// The functions are safe to call with the global lock and with objects of the right types.
+        pub struct Api {
+            $(pub $field: $type,)*
+            /// From 3.11 on.
+            pub bytecode: Option<extern "C" fn(At) -> At>,
+        }
+
+        impl Api {
+            pub fn find(library: *mut c_void) -> Option<Self> {
+                // SAFETY: each name has this type in every release that is supported.
+                unsafe {
+                    Some(Self {
+                        $($field: core::mem::transmute::<usize, $type>(At(next::symbol(library, $name)).non_null()?.0),)*
+                        bytecode: core::mem::transmute::<usize, Option<extern "C" fn(At) -> At>>(next::symbol(library, c"PyCode_GetCode")),
+                    })
+                }
+            }
+        }
+    };
+}
+
+api! {
+    runtime: At = c"_PyRuntime",
+    none: At = c"_Py_NoneStruct",
+    true_: At = c"_Py_TrueStruct",
+    cell_type: At = c"PyCell_Type",
+    code_type: At = c"PyCode_Type",
+    module_type: At = c"PyModule_Type",
+    type_type: At = c"PyType_Type",
+    add_audit_hook: extern "C" fn(AuditHook, usize) -> c_int = c"PySys_AddAuditHook",
+    is_initialised: extern "C" fn() -> c_int = c"Py_IsInitialized",
+    thread: extern "C" fn() -> At = c"PyThreadState_Get",
+    own_thread: extern "C" fn() -> At = c"PyGILState_GetThisThreadState",
+    main_interpreter: extern "C" fn() -> At = c"PyInterpreterState_Main",
+    first_thread: extern "C" fn(At) -> At = c"PyInterpreterState_ThreadHead",
+    set_tracer: extern "C" fn(Option<Tracer>, At) = c"PyEval_SetTrace",
+    frame_object: extern "C" fn() -> At = c"PyEval_GetFrame",
+    caller_object: extern "C" fn(At) -> At = c"PyFrame_GetBack",
+    retain: extern "C" fn(At) = c"Py_IncRef",
+    release: extern "C" fn(At) = c"Py_DecRef",
+    attribute: extern "C" fn(At, *const c_char) -> At = c"PyObject_GetAttrString",
+    system: extern "C" fn(*const c_char) -> At = c"PySys_GetObject",
+    import: extern "C" fn(*const c_char) -> At = c"PyImport_ImportModule",
+    new_text: extern "C" fn(*const c_char) -> At = c"PyUnicode_FromString",
+    new_dict: extern "C" fn() -> At = c"PyDict_New",
+    tuple_item: extern "C" fn(At, usize) -> At = c"PyTuple_GetItem",
+    entry: extern "C" fn(At, *const c_char) -> At = c"PyDict_GetItemString",
+    set_entry: extern "C" fn(At, *const c_char, At) -> c_int = c"PyDict_SetItemString",
+    encode_path: extern "C" fn(At) -> At = c"PyUnicode_EncodeFSDefault",
+    to_number: extern "C" fn(At) -> isize = c"PyLong_AsLong",
+    compile: extern "C" fn(*const c_char, *const c_char, c_int, &[c_int; 2], c_int) -> At = c"Py_CompileStringExFlags",
+    evaluate: extern "C" fn(At, At, At) -> At = c"PyEval_EvalCode",
+    new_function: extern "C" fn(&'static Method, At, At) -> At = c"PyCFunction_NewEx",
+    call: extern "C" fn(At, At, usize, At) -> At = c"PyObject_VectorcallDict",
+    clear_error: extern "C" fn() = c"PyErr_Clear",
+    handled: extern "C" fn(&mut At, &mut At, &mut At) = c"PyErr_GetExcInfo",
+}
+
+struct Runtime(UnsafeCell<MaybeUninit<(Api, Layout)>>);
+
+// SAFETY: it is written once, before the interpreter starts and so before anything reads it.
+unsafe impl Sync for Runtime {}
+
+static RUNTIME: Runtime = Runtime(UnsafeCell::new(MaybeUninit::uninit()));
+
+/// # Safety
+/// It must be called once, before anything else in this module's parent is.
+pub unsafe fn adopt(api: Api, layout: Layout) {
+    // SAFETY: nothing has read it yet.
+    unsafe { (*RUNTIME.0.get()).write((api, layout)) };
+}
+
+#[inline]
+pub fn api() -> &'static Api {
+    // SAFETY: `adopt` came first.
+    unsafe { &(*RUNTIME.0.get()).assume_init_ref().0 }
+}
+
+#[inline]
+pub fn layout() -> &'static Layout {
+    // SAFETY: `adopt` came first.
+    unsafe { &(*RUNTIME.0.get()).assume_init_ref().1 }
+}
+
+/// A reference that the probe must give back.
+pub struct Owned(pub At);
+
+impl Owned {
+    /// With `None`, CPython has an exception pending.
+    pub fn new(result: At) -> Option<Self> {
+        result.non_null().map(Self)
+    }
+
+    pub fn leak(self) -> At {
+        core::mem::ManuallyDrop::new(self).0
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        (api().release)(self.0);
+    }
+}
+
+/// Forgets the exception of a call that failed.
+pub fn quietly<T>(result: Option<T>) -> Option<T> {
+    if result.is_none() {
+        (api().clear_error)();
+    }
+    result
+}
+
+pub fn attribute(object: At, name: &CStr) -> Option<Owned> {
+    Owned::new((api().attribute)(object, name.as_ptr()))
+}
+
+pub fn call(function: At, arguments: &[At]) -> Option<Owned> {
+    Owned::new((api().call)(function, At(arguments.as_ptr() as usize), arguments.len(), NULL))
+}
+
+/// A result for a callback.
+#[inline]
+pub fn give(object: At) -> At {
+    // From 3.12 on `None` is immortal.
+    if object != api().none || layout().minor < 12 {
+        (api().retain)(object);
+    }
+    object
+}
+
+pub fn path(text: At) -> Option<Vec<u8>> {
+    let encoded = quietly(Owned::new((api().encode_path)(text.non_null()?)))?;
+    Some(encoded.0.content().to_vec())
+}
+
+/// The exception that the thread is handling, which keeps it alive.
+pub fn handled_exception() -> Option<At> {
+    let (mut class, mut value, mut traceback) = (NULL, NULL, NULL);
+    (api().handled)(&mut class, &mut value, &mut traceback);
+    [class, value, traceback].into_iter().for_each(|part| (api().release)(part));
+    value.non_null().filter(|value| *value != api().none)
+}
+
+/// A `PyMethodDef` whose function takes its arguments as an array.
+#[repr(C)]
+pub struct Method {
+    name: *const c_char,
+    function: Callback,
+    flags: c_int,
+    doc: usize,
+}
+
+// SAFETY: the name is static text, and nothing changes.
+unsafe impl Sync for Method {}
+
+impl Method {
+    pub const fn new(name: &'static CStr, function: Callback) -> Self {
+        const FASTCALL: c_int = 0x80;
+        Self { name: name.as_ptr(), function, flags: FASTCALL, doc: 0 }
+    }
+}
+
+/// Runs one of the probe's own scripts in a namespace that holds these functions, and that no module
+/// of the program can reach.
+pub fn run_script(source: &'static str, functions: &'static [Method]) -> Option<Owned> {
+    const FILE_INPUT: c_int = 257;
+    // As `from __future__ import annotations` would, without importing anything.
+    const POSTPONED_ANNOTATIONS: c_int = 0x100_0000;
+    let api = api();
+    let names = Owned::new((api.new_dict)())?;
+    let builtins = Owned::new((api.import)(c"builtins".as_ptr()))?;
+    (api.set_entry)(names.0, c"__builtins__".as_ptr(), builtins.0);
+    (api.set_entry)(names.0, c"__name__".as_ptr(), Owned::new((api.new_text)(c"backstory".as_ptr()))?.0);
+    for method in functions {
+        let function = Owned::new((api.new_function)(method, NULL, NULL))?;
+        (api.set_entry)(names.0, method.name, function.0);
+    }
+    let source = CStr::from_bytes_with_nul(source.as_bytes()).ok()?;
+    let flags = [POSTPONED_ANNOTATIONS, layout().minor as c_int];
+    let code = Owned::new((api.compile)(source.as_ptr(), c"<backstory>".as_ptr(), FILE_INPUT, &flags, -1))?;
+    Owned::new((api.evaluate)(code.0, names.0, names.0)).map(|_| names)
+}
+
+pub fn name_in(names: At, name: &CStr) -> Option<At> {
+    (api().entry)(names, name.as_ptr()).non_null()
+}
+
+pub type OneArgument = extern "C" fn(At, At) -> At;
+
+/// Puts `ours` in the place of a built-in function or method of one argument, and gives what was
+/// there. The program's references to it stay the same objects.
+pub fn stand_in_for(builtin: At, ours: OneArgument) -> Option<usize> {
+    const ONE_ARGUMENT: c_int = 8;
+    let definition = match builtin.class().type_name() {
+        b"builtin_function_or_method" => builtin.at(16),
+        b"method_descriptor" => builtin.at(40),
+        _ => return None,
+    };
+    let real = definition.word(8);
+    // SAFETY: tables of methods are writable, and the flags say that the signature is the same.
+    (definition.read::<c_int>(16) == ONE_ARGUMENT)
+        .then(|| unsafe { definition.write(8, ours) })
+        .map(|()| real)
+}
+
+pub fn call_real(real: usize, receiver: At, argument: At) -> At {
+    // SAFETY: it came from `stand_in_for`.
+    let real = unsafe { core::mem::transmute::<usize, OneArgument>(real) };
+    real(receiver, argument)
+}

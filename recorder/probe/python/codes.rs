@@ -1,0 +1,291 @@
+//! Asks the recorder about each code object that starts to run, and keeps its plan.
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::address_map::AddressMap;
+use super::api::{self, Owned, api, layout};
+use super::frame::Frame;
+use super::hooks::Hook;
+use super::raw::{At, Locked, NULL};
+use super::values::dicts::lookup_text;
+use super::values::strings::text_of;
+use super::values::walk::Limits;
+use super::{ask, events, is_main_interpreter};
+use crate::wire::python::{Message, Place, Slot, Topic, Write, unit};
+
+pub struct Code {
+    pub plan: u16,
+    pub limits: &'static Limits,
+    pub flags: u32,
+    pub first_site: u32,
+    pub first_variable: u32,
+    /// A frame that is further than this has run before.
+    pub start_unit: isize,
+    pub variables: Vec<Variable>,
+    pub lines: Vec<Line>,
+    units: Vec<u32>,
+}
+
+pub struct Variable {
+    pub place: (Place, usize),
+    pub owner: (Place, usize),
+    /// It is only read, and has turned out to be nothing that can change.
+    pub is_ignored: Cell<bool>,
+}
+
+pub struct Line {
+    /// A bit for each variable that it may bind. The last stands for all that follow.
+    pub stores: u64,
+    pub calls: u32,
+}
+
+impl Code {
+    #[inline]
+    pub fn unit(&self, index: isize) -> u32 {
+        self.units.get(index as usize).copied().unwrap_or(unit::NO_LINE)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub code: Option<&'static Code>,
+    pub hook: Option<Hook>,
+    /// From 3.12 on: its own events have been switched on.
+    pub is_monitored: bool,
+}
+
+type Plan = &'static [Option<Code>];
+
+struct Registry {
+    codes: AddressMap<Known>,
+    files: BTreeMap<Vec<u8>, bool>,
+    plans: BTreeMap<u32, Plan>,
+}
+
+static REGISTRY: Locked<Registry> =
+    Locked::new(Registry { codes: AddressMap::new(), files: BTreeMap::new(), plans: BTreeMap::new() });
+
+#[inline]
+pub fn known(code: At) -> Option<Known> {
+    REGISTRY.with(|registry| registry.codes.get(code))?
+}
+
+#[inline]
+pub fn meet(frame: Frame) -> Option<Known> {
+    known(frame.code()).or_else(|| introduce(frame))
+}
+
+pub fn remember(code: At, known: Known) {
+    REGISTRY.with(|registry| registry.codes.insert(code, known));
+}
+
+fn write_file(message: &mut Vec<u8>, file: &[u8]) {
+    let setting = |name: &core::ffi::CStr| api::path((api().system)(name.as_ptr())).unwrap_or_default();
+    let folder = alloc::format!("/python3.{}", layout().minor);
+    message
+        .bytes(&[&setting(c"base_prefix"), &b"/"[..], &setting(c"platlibdir"), folder.as_bytes()].concat());
+    message.bytes(file);
+}
+
+pub fn is_recorded(file: &[u8]) -> bool {
+    // Such as `<string>` and `<frozen os>`.
+    if file.starts_with(b"<") {
+        return false;
+    }
+    REGISTRY.with(|registry| registry.files.get(file).copied()).flatten().unwrap_or_else(|| {
+        let answer =
+            ask(Topic::File, |message| write_file(message, file)).is_some_and(|([answer, _], _)| answer != 0);
+        REGISTRY.with(|registry| registry.files.insert(file.to_vec(), answer));
+        answer
+    })
+}
+
+/// A module's code comes first, so the functions in it are known before they are called.
+#[cold]
+fn introduce(frame: Frame) -> Option<Known> {
+    let root = frame.code();
+    let file = api::path(root.at(layout().code.file)).unwrap_or_default();
+    let mut family = vec![(root, 0)];
+    let plan = is_recorded(&file).then(|| {
+        gather(0, &mut family);
+        plan_for(&family, &file, frame.globals())
+    });
+    for (index, (code, _)) in family.into_iter().enumerate().filter(|(_, (code, _))| known(*code).is_none()) {
+        let hook = Hook::of(&file, code.at(layout().code.file + 8));
+        remember(
+            code,
+            Known {
+                code: plan.flatten().and_then(|plan| plan.get(index)?.as_ref()),
+                hook,
+                is_monitored: false,
+            },
+        );
+    }
+    known(root)
+}
+
+fn gather(parent: usize, family: &mut Vec<(At, usize)>) {
+    for constant in family[parent].0.at(layout().code.constants).items() {
+        if constant.class() == api().code_type {
+            family.push((constant, parent));
+            gather(family.len() - 1, family);
+        }
+    }
+}
+
+fn plan_for(family: &[(At, usize)], file: &[u8], globals: At) -> Option<Plan> {
+    let ([bytes, _], answer) = ask(Topic::Code, |message| {
+        write_file(message, file);
+        message.number(layout().minor);
+        message.bytes(text_of(lookup_text(globals, "__name__")).as_bytes());
+        message.number(family.len() as u32);
+        family.iter().for_each(|(code, parent)| describe(message, *code, *parent));
+    })?;
+    let mut bytes = vec![0; bytes as usize];
+    answer?.read_start(&mut bytes)?;
+    let mut message = Message(&bytes);
+    let number = message.number()?;
+    REGISTRY.with(|registry| {
+        let plan = registry
+            .plans
+            .get(&number)
+            .copied()
+            .or_else(|| read_plan(&mut message, number as u16, family))?;
+        registry.plans.insert(number, plan);
+        Some(plan)
+    })?
+}
+
+fn slots(code: At) -> Vec<(Slot, At)> {
+    const CELL: u8 = 0x40;
+    const FREE: u8 = 0x80;
+    if layout().minor < 11 {
+        let lists = [(Slot::Local, 72), (Slot::Cell, 88), (Slot::Free, 80)];
+        return lists
+            .into_iter()
+            .flat_map(|(slot, offset)| code.at(offset).items().map(move |name| (slot, name)))
+            .collect();
+    }
+    let slot = |kind: &u8| match (kind & FREE, kind & CELL) {
+        (0, 0) => Slot::Local,
+        (0, _) => Slot::Cell,
+        _ => Slot::Free,
+    };
+    code.at(104).content().iter().map(slot).zip(code.at(96).items()).collect()
+}
+
+pub fn parameters(code: At) -> u32 {
+    code.read::<u32>(layout().code.parameters) + code.read::<u32>(layout().code.parameters + 8)
+}
+
+fn describe(message: &mut Vec<u8>, code: At, parent: usize) {
+    let offsets = &layout().code;
+    let text = |message: &mut Vec<u8>, name: At| message.bytes(text_of(name).as_bytes());
+    message.number(parent as u32);
+    text(message, code.at(offsets.file + 8));
+    text(message, if layout().minor < 11 { NULL } else { code.at(offsets.file + 16) });
+    [code.read(offsets.flags), parameters(code), code.read(offsets.first_line)]
+        .into_iter()
+        .for_each(|number| message.number(number));
+    let slots = slots(code);
+    message.number(slots.len() as u32);
+    for (slot, name) in slots {
+        message.number(slot as u32);
+        text(message, name);
+    }
+    message.number(code.at(offsets.names).items().len() as u32);
+    code.at(offsets.names).items().for_each(|name| text(message, name));
+    match api().bytecode {
+        // What is in the object has been specialised.
+        Some(get) => {
+            message.bytes(api::quietly(Owned::new(get(code))).as_ref().map_or(&[], |bytes| bytes.0.content()))
+        }
+        None => message.bytes(code.at(48).content()),
+    }
+    message.bytes(code.at(offsets.line_table).content());
+}
+
+fn read_plan(message: &mut Message<'_>, plan: u16, family: &[(At, usize)]) -> Option<Plan> {
+    let mut limits = || -> Option<&'static Limits> {
+        let (depth, mut size) = (message.number()?, || Some(message.number()? as usize));
+        Some(Box::leak(Box::new(Limits { depth, items: size()?, characters: size()?, nodes: size()? })))
+    };
+    let given = [limits()?, limits()?];
+    // Watches tell limits apart by their address, and every plan has the same two.
+    static LIMITS: Locked<Option<[&Limits; 2]>> = Locked::new(None);
+    let limits = LIMITS.with(|kept| *kept.get_or_insert(given))?;
+    let place = |message: &mut Message<'_>| {
+        Some((Place::from_code(message.number()? as u8)?, message.number()? as usize))
+    };
+    let code = |(object, _): &(At, usize)| {
+        if message.number()? == 0 {
+            return Some(None);
+        }
+        Some(Some(Code {
+            plan,
+            limits: limits[message.number()?.min(1) as usize],
+            flags: object.read(layout().code.flags),
+            first_site: message.number()?,
+            first_variable: message.number()?,
+            start_unit: message.number()? as i32 as isize,
+            variables: message.list(|message| {
+                Some(Variable {
+                    place: place(message)?,
+                    owner: place(message)?,
+                    is_ignored: Cell::new(false),
+                })
+            })?,
+            lines: message.list(|message| {
+                Some(Line {
+                    stores: u64::from(message.number()?) | u64::from(message.number()?) << 32,
+                    calls: message.number()?,
+                })
+            })?,
+            units: message.list(Message::number)?,
+        }))
+    };
+    Some(family.iter().map(code).collect::<Option<Vec<_>>>()?.leak())
+}
+
+static FREE_CODE: AtomicUsize = AtomicUsize::new(0);
+static FREE_TYPE: AtomicUsize = AtomicUsize::new(0);
+
+/// A new code object or class may get an old one's address. Weak references would tell too, but the
+/// program could see those.
+pub fn notice_deaths() {
+    const DEALLOCATE: usize = 48;
+    let ours: [extern "C" fn(At); 2] = [free_code, free_type];
+    for ((class, real), ours) in
+        [(api().code_type, &FREE_CODE), (api().type_type, &FREE_TYPE)].into_iter().zip(ours)
+    {
+        real.store(class.word(DEALLOCATE), Relaxed);
+        // SAFETY: ours ends by calling the one that was there.
+        unsafe { class.write(DEALLOCATE, ours) };
+    }
+}
+
+fn free(real: &AtomicUsize, object: At) {
+    // SAFETY: `notice_deaths` stored a `tp_dealloc`.
+    let real = unsafe { core::mem::transmute::<usize, extern "C" fn(At)>(real.load(Relaxed)) };
+    real(object);
+}
+
+extern "C" fn free_code(code: At) {
+    if is_main_interpreter() {
+        REGISTRY.with(|registry| registry.codes.remove(code));
+    }
+    free(&FREE_CODE, code);
+}
+
+extern "C" fn free_type(class: At) {
+    if is_main_interpreter() {
+        events::SHARED.with(|shared| shared.walk.types.forget(class));
+    }
+    free(&FREE_TYPE, class);
+}

@@ -1,0 +1,342 @@
+//! Keeps a shadow of the thread's recorded frames, and reports calls, lines and exits. The two ways of
+//! hearing of those, `tracing` and `monitoring`, both end here.
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::api::api;
+use super::codes::Code;
+use super::frame::Frame;
+use super::raw::{At, Locked, NULL};
+use super::values::Values;
+use super::values::walk::Walk;
+use super::variables::Seen;
+use crate::ring::Ring;
+use crate::spawns::Spawner;
+use crate::wire::events::{Channel, Tag, exit};
+use crate::wire::python::{code_flag, first, unit};
+use crate::{link, thread};
+
+#[derive(Clone, Copy)]
+pub struct Activation {
+    pub frame: Frame,
+    pub code: &'static Code,
+    /// Its variables in `PythonThread::seen`.
+    pub first_seen: usize,
+    /// The restart in which it last sent all of its variables.
+    pub stated_in: Option<u32>,
+    /// `Shared::switches` when its variables were last looked at.
+    pub switches: u64,
+    id: u64,
+    line: u32,
+    /// How many of this line's calls went straight to recorded code, and the last one's unit.
+    calls_seen: u32,
+    last_call: isize,
+}
+
+pub struct PythonThread {
+    stack: Vec<Activation>,
+    pub seen: Vec<Seen>,
+    pub values: Values,
+}
+
+/// A generator or coroutine that has begun.
+#[derive(Clone, Copy)]
+struct Resumable {
+    id: u64,
+    resumptions: u64,
+    /// A fork's child gives its copy a frame of its own.
+    process: u32,
+    spawner: Option<Spawner>,
+}
+
+pub struct Shared {
+    pub walk: Walk,
+    /// Advances whenever an object may have been written to.
+    pub era: u64,
+    /// How often the running thread has changed.
+    pub switches: u64,
+    last_thread: At,
+    resumables: BTreeMap<Frame, Resumable>,
+    /// Coroutines that have been made tasks, and have yet to begin.
+    spawned: BTreeMap<Frame, (At, Spawner)>,
+    /// Of threads that have yet to run recorded code.
+    names: BTreeMap<At, String>,
+}
+
+pub static SHARED: Locked<Shared> = Locked::new(Shared {
+    walk: Walk::new(),
+    era: 1,
+    switches: 0,
+    last_thread: NULL,
+    resumables: BTreeMap::new(),
+    spawned: BTreeMap::new(),
+    names: BTreeMap::new(),
+});
+
+pub struct Recorder<'a> {
+    pub shared: &'a mut Shared,
+    pub python: &'a mut PythonThread,
+    pub ring: &'a mut Ring,
+}
+
+#[derive(Clone, Copy)]
+pub enum Leaving {
+    Return(At),
+    Yield(At),
+    /// With null, the exception that the frame last met.
+    Raise(At),
+}
+
+/// Code that is not recorded has run, and may have written to anything.
+#[inline]
+pub fn note_unrecorded(thread: At) {
+    SHARED.with(|shared| {
+        shared.era += 1;
+        shared.note_thread(thread);
+    });
+}
+
+pub fn name_thread(name: Option<String>) {
+    let thread = (api().thread)();
+    SHARED.with(|shared| match name {
+        Some(name) => shared.names.insert(thread, name),
+        None => shared.names.remove(&thread),
+    });
+}
+
+impl Shared {
+    #[inline]
+    fn note_thread(&mut self, thread: At) {
+        self.switches += u64::from(core::mem::replace(&mut self.last_thread, thread) != thread);
+    }
+}
+
+#[inline]
+pub fn with(state: At, work: impl FnOnce(&mut Recorder<'_>) -> Option<()>) {
+    SHARED.with(|shared| {
+        shared.note_thread(state);
+        // Another thread can write to anything without an event, in C code or in one long loop.
+        shared.era += u64::from(state.at(0) != NULL || state.at(8) != NULL);
+        thread::with(|thread| {
+            thread.watches.restart_if_due(&mut thread.ring)?;
+            if thread.python.is_none() {
+                let name = shared.names.remove(&state);
+                name.map_or(Some(()), |name| thread.ring.send_words(Channel::ThreadName, name.as_bytes()))?;
+            }
+            let new =
+                || Box::new(PythonThread { stack: Vec::new(), seen: Vec::new(), values: Values::new() });
+            let python = &mut **thread.python.get_or_insert_with(new);
+            python.values.sender.restart = thread.watches.restarts + 1;
+            work(&mut Recorder { shared, python, ring: &mut thread.ring })
+        });
+    });
+}
+
+impl PythonThread {
+    pub fn is_in_a_frame(&self) -> bool {
+        !self.stack.is_empty()
+    }
+}
+
+impl Recorder<'_> {
+    #[inline]
+    fn activation(&mut self, frame: Frame, code: &'static Code) -> Activation {
+        let first_seen =
+            self.python.stack.last().map_or(0, |caller| caller.first_seen + caller.code.variables.len());
+        self.python.seen.truncate(first_seen);
+        self.python.seen.resize(first_seen + code.variables.len(), Seen::default());
+        let (switches, line) = (self.shared.switches, unit::NO_LINE);
+        Activation {
+            frame,
+            code,
+            first_seen,
+            stated_in: None,
+            switches,
+            id: 0,
+            line,
+            calls_seen: 0,
+            last_call: -1,
+        }
+    }
+
+    /// Notes what the caller's line has done so far.
+    #[inline]
+    fn account_for_call(&mut self, callee: Frame) {
+        let caller = self.python.stack.last_mut().filter(|caller| callee.was_called_by(caller.frame));
+        let is_all_seen = caller.is_some_and(|caller| {
+            let at = caller.frame.unit();
+            if caller.code.unit(at) & unit::CALLS != 0 && at > caller.last_call {
+                (caller.calls_seen, caller.last_call) = (caller.calls_seen + 1, at);
+            }
+            caller.code.lines.get(caller.line as usize).is_some_and(|line| line.calls <= caller.calls_seen)
+        });
+        self.shared.era += u64::from(!is_all_seen);
+    }
+
+    /// The frame begins, or goes on after a suspension.
+    #[inline]
+    pub fn enter(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
+        self.account_for_call(frame);
+        let mut new = self.activation(frame, code);
+        if code.flags & code_flag::RESUMABLE != 0 {
+            return self.enter_resumable(new);
+        }
+        self.observe(&mut new, 0)?;
+        new.id = self.ring.tick(1);
+        self.python.stack.push(new);
+        self.ring.send(Tag::Site, code.plan, code.first_site + first::ENTER_SITE, [new.id, frame.0.0 as u64])
+    }
+
+    fn enter_resumable(&mut self, mut new: Activation) -> Option<()> {
+        let (Activation { frame, code, .. }, process) = (new, link::process()?);
+        let is_fresh = frame.unit() <= code.start_unit;
+        let earlier =
+            self.shared.resumables.get(&frame).copied().filter(|it| !is_fresh && it.process == process);
+        let spawner = match earlier {
+            Some(earlier) => earlier.spawner,
+            None if is_fresh => {
+                self.shared.spawned.remove(&frame).filter(|(of, _)| *of == frame.code()).map(|(_, by)| by)
+            }
+            None => return self.rejoin(frame, code),
+        };
+        if let Some([thread, frame, line]) = spawner {
+            self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
+        }
+        self.observe(&mut new, 0)?;
+        let step = self.ring.tick(1);
+        let (id, resumptions) = earlier.map_or((step, 0), |earlier| (earlier.id, earlier.resumptions));
+        self.shared
+            .resumables
+            .insert(frame, Resumable { id, resumptions: resumptions + 1, process, spawner });
+        self.ring.send(
+            Tag::Site,
+            code.plan,
+            code.first_site + first::ENTER_SITE,
+            [step, frame.0.0 as u64, id, resumptions],
+        )?;
+        // The rest of the line on which it stopped has no event, and is a step if anything comes of it.
+        let line = if is_fresh { unit::NO_LINE } else { code.unit(frame.unit()) & unit::LINE };
+        self.python.stack.push(Activation { id, line, ..new });
+        match line {
+            unit::NO_LINE => Some(()),
+            _ => self.ring.send(
+                Tag::Site,
+                code.plan,
+                code.first_site + first::LINE_SITES + line,
+                [self.ring.tick(1), 1],
+            ),
+        }
+    }
+
+    /// A frame whose beginning this thread did not see runs on: after a fork, or in another greenlet.
+    #[cold]
+    fn rejoin(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
+        let (new, step, process) = (self.activation(frame, code), self.ring.tick(2), link::process()?);
+        let is_known = self.shared.resumables.get(&frame).is_some_and(|known| known.process == process);
+        if code.flags & code_flag::RESUMABLE != 0 && !is_known {
+            self.shared
+                .resumables
+                .insert(frame, Resumable { id: step - 1, resumptions: 1, process, spawner: None });
+        }
+        self.python.stack.push(new);
+        self.ring.send(Tag::Rejoin, code.plan, code.first_site + first::ENTER_SITE, [step, frame.0.0 as u64])
+    }
+
+    #[cold]
+    fn find(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
+        let stack = &mut self.python.stack;
+        let Some(index) =
+            stack.iter().rposition(|open| open.frame == frame && core::ptr::eq(open.code, code))
+        else {
+            return self.rejoin(frame, code);
+        };
+        let count = stack.drain(index + 1..).len();
+        self.ring.send(Tag::Park, 0, count as u32, [])
+    }
+
+    /// Sends what the line that has just ended changed, and takes its frame off the stack.
+    #[inline]
+    fn end_line(&mut self, frame: Frame, code: &'static Code) -> Option<Activation> {
+        if !self.python.stack.last().is_some_and(|top| top.frame == frame && core::ptr::eq(top.code, code)) {
+            self.find(frame, code)?;
+        }
+        let mut top = self.python.stack.pop()?;
+        let line = code.lines.get(top.line as usize);
+        // Before its first line nothing has happened, unless its beginning was not seen.
+        let is_untouched = line.map_or(top.id != 0, |line| line.calls <= top.calls_seen);
+        self.shared.era += u64::from(!is_untouched);
+        if line.is_some() || !is_untouched || top.stated_in != Some(self.python.values.sender.restart) {
+            self.observe(&mut top, line.map_or(u64::MAX, |line| line.stores))?;
+        }
+        Some(top)
+    }
+
+    #[inline]
+    pub fn line(&mut self, frame: Frame, code: &'static Code, line: u32) -> Option<()> {
+        let top = self.end_line(frame, code)?;
+        self.python.stack.push(Activation { line, calls_seen: 0, last_call: -1, ..top });
+        self.ring.send(Tag::Site, code.plan, code.first_site + first::LINE_SITES + line, [self.ring.tick(1)])
+    }
+
+    #[inline]
+    pub fn leave(&mut self, frame: Frame, code: &'static Code, leaving: Leaving) -> Option<()> {
+        self.end_line(frame, code)?;
+        let (variable, object, how) = match leaving {
+            Leaving::Return(result) => (first::RESULT, result, exit::RETURN),
+            Leaving::Raise(exception) => (first::RESULT, exception, exit::RAISE),
+            Leaving::Yield(value) => (first::YIELDED, yielded(code, value), exit::SUSPEND),
+        };
+        if object != NULL {
+            self.report(code, variable, object)?;
+        }
+        if how != exit::SUSPEND && code.flags & code_flag::RESUMABLE != 0 {
+            self.shared.resumables.remove(&frame);
+        }
+        self.ring.send(Tag::Site, code.plan, code.first_site + first::EXIT_SITE, [self.ring.tick(1), how])
+    }
+
+    /// An exception arrives in the frame. With `first::RESULT`, one that it had met is on its way again.
+    pub fn exception(
+        &mut self,
+        frame: Frame,
+        code: &'static Code,
+        variable: u32,
+        exception: At,
+    ) -> Option<()> {
+        let is_end_of_items =
+            matches!(exception.class().type_name(), b"StopIteration" | b"StopAsyncIteration");
+        let is_routine = is_end_of_items && code.unit(frame.unit()) & unit::ITERATES != 0;
+        if self.python.stack.last().is_none_or(|top| top.frame != frame) {
+            self.find(frame, code)?;
+        }
+        self.shared.era += 1;
+        // It may yet leave the frame, as from `await anext(items)`.
+        self.report(code, if is_routine { first::RESULT } else { variable }, exception)?;
+        self.ring.send(Tag::Site, code.plan, code.first_site + first::LOOK_SITE, [])
+    }
+
+    /// The running frame makes a task of a coroutine, which an event loop will start.
+    pub fn spawn(&mut self, coroutine: Frame) -> Option<()> {
+        if let Some(top) = self.python.stack.last().filter(|top| top.id != 0 && top.line != unit::NO_LINE) {
+            let thread = u64::from(self.ring.serial()) | (self.python.stack.len() as u64) << 32;
+            let line = u64::from(top.code.plan) << 32
+                | u64::from(top.code.first_site + first::LINE_SITES + top.line);
+            self.shared.spawned.insert(coroutine, (coroutine.code(), [thread, top.id, line]));
+        }
+        Some(())
+    }
+}
+
+/// What an `await` passes up to the event loop is no value of the coroutine's.
+fn yielded(code: &Code, value: At) -> At {
+    match code.flags & code_flag::RESUMABLE {
+        code_flag::GENERATOR => value,
+        code_flag::ASYNC_GENERATOR if value.class().type_name() == b"async_generator_wrapped_value" => {
+            value.at(16)
+        }
+        _ => NULL,
+    }
+}

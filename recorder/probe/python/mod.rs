@@ -1,0 +1,192 @@
+//! Records CPython from the inside, with nothing installed and no setting changed.
+//!
+//! An audit hook, added before the interpreter starts, waits for the first recorded file to run.
+//! Only then are events switched on, so tools such as pip and tox run at full speed.
+
+mod address_map;
+mod allocator;
+mod api;
+mod codes;
+mod events;
+mod frame;
+mod hooks;
+mod layout;
+mod monitoring;
+mod printing;
+mod raw;
+mod self_test;
+mod tracing;
+mod values;
+mod variables;
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ffi::{c_char, c_int, c_void};
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU8, AtomicUsize};
+
+use self::api::{Api, api, layout};
+pub use self::events::PythonThread;
+use self::raw::{At, NULL};
+use crate::sys::Fd;
+use crate::wire::control::Question;
+use crate::wire::python::{Topic, Write};
+use crate::{link, next, thread};
+
+/// Names a minor version whose layout is tried instead of the right one, to test the self-test.
+const LAYOUT_VARIABLE: &core::ffi::CStr = c"BACKSTORY_PYTHON_LAYOUT";
+
+const ABSENT: u8 = 0;
+const WAITING: u8 = 1;
+const STARTING: u8 = 2;
+const RECORDING: u8 = 3;
+const REFUSED: u8 = 4;
+
+static STATE: AtomicU8 = AtomicU8::new(ABSENT);
+/// The word of the runtime that begins the list of audit hooks.
+static FIRST_HOOK: AtomicUsize = AtomicUsize::new(0);
+static VERSION: AtomicUsize = AtomicUsize::new(0);
+
+unsafe extern "C" {
+    fn getenv(name: *const c_char) -> At;
+    fn dladdr1(address: At, info: &mut [usize; 4], symbol: &mut At, flags: c_int) -> c_int;
+}
+
+#[inline]
+pub fn is_recording() -> bool {
+    STATE.load(Relaxed) == RECORDING
+}
+
+pub fn was_found() -> bool {
+    STATE.load(Relaxed) != ABSENT
+}
+
+fn ask(topic: Topic, write: impl FnOnce(&mut Vec<u8>)) -> Option<([u64; 2], Option<Fd>)> {
+    let mut message = vec![];
+    message.number(topic as u32);
+    write(&mut message);
+    link::ask(Question::Python, 0, Some(&Fd::holding(&message)?))
+}
+
+fn refuse(reason: &str) {
+    ask(Topic::Refusal, |message| {
+        message.bytes(At(VERSION.load(Relaxed)).c_text());
+        message.bytes(reason.as_bytes());
+    });
+}
+
+fn minor_version(text: &[u8]) -> Option<u32> {
+    let digits = text.strip_prefix(b"3.")?.split(|byte| !byte.is_ascii_digit()).next()?;
+    core::str::from_utf8(digits).ok()?.parse().ok()
+}
+
+/// Looks for an interpreter that has yet to start, in this library or with null in any.
+pub fn attach(library: *mut c_void) {
+    let has = |name| next::symbol(library, name) != 0;
+    let version = next::symbol(library, c"Py_GetVersion");
+    if version == 0 && !has(c"PyPy_GetVersion") {
+        return;
+    }
+    STATE.store(REFUSED, Relaxed);
+    if version == 0 {
+        return refuse("it is PyPy");
+    }
+    // SAFETY: it takes nothing, may be called at any time, and gives static text.
+    let version = unsafe { core::mem::transmute::<usize, extern "C" fn() -> At>(version) }();
+    VERSION.store(version.0, Relaxed);
+    // SAFETY: the name ends in a NUL.
+    let forced = minor_version(unsafe { getenv(LAYOUT_VARIABLE.as_ptr()) }.c_text());
+    let Some(layout) = forced.or(minor_version(version.c_text())).and_then(layout::of_version) else {
+        return refuse("that release is not supported");
+    };
+    if has(c"_Py_MergeZeroLocalRefcount") {
+        return refuse("it is a free-threaded build");
+    }
+    let Some(found) = Api::find(library) else { return refuse("it lacks part of CPython's interface") };
+    // SAFETY: this is not called again once an interpreter was found.
+    unsafe { api::adopt(found, layout) };
+    match add_audit_hook() {
+        Some(first) => {
+            FIRST_HOOK.store(first.0, Relaxed);
+            STATE.store(WAITING, Relaxed);
+        }
+        None => refuse("its audit hooks could not be found"),
+    }
+}
+
+/// Gives the word that changed, which leads to the hook.
+fn add_audit_hook() -> Option<At> {
+    const SYMBOL_ENTRY: c_int = 1;
+    let (runtime, mut symbol) = (api().runtime, NULL);
+    // SAFETY: both results have room.
+    unsafe { dladdr1(runtime, &mut [0; 4], &mut symbol, SYMBOL_ENTRY) };
+    let words = (symbol.non_null()?.word(16) / 8).min(8192);
+    let before: Vec<usize> = (0..words).map(|index| runtime.word(8 * index)).collect();
+    (api().add_audit_hook)(audit, 0);
+    let changed = (0..words).find(|index| before[*index] == 0 && runtime.word(8 * index) != 0)?;
+    Some(runtime.plus(8 * changed))
+}
+
+/// The hook was allocated before Python chose its allocator, and `-X dev` would not let it be freed.
+fn remove_audit_hook() {
+    let first = At(FIRST_HOOK.load(Relaxed));
+    if first.at(0) != NULL && first.at(0).word(8) == audit as *const () as usize {
+        // SAFETY: an entry begins with the next, and nothing else is about to use the list.
+        unsafe { first.write(0, first.at(0).at(0)) };
+    }
+}
+
+#[inline]
+fn is_main_interpreter() -> bool {
+    (api().own_thread)().non_null().is_some() && (api().thread)().at(16) == (api().main_interpreter)()
+}
+
+extern "C" fn audit(event: At, arguments: At, _: usize) -> c_int {
+    let (state, event) = (STATE.load(Relaxed), event.c_text());
+    match event {
+        b"cpython._PySys_ClearAuditHooks" => remove_audit_hook(),
+        b"sys.settrace" | b"sys.setprofile"
+            if state == RECORDING && layout().minor < 12 && is_main_interpreter() =>
+        {
+            tracing::before_change(event == b"sys.settrace");
+        }
+        b"cpython.PyInterpreterState_New" if state == RECORDING => refuse("it is a subinterpreter"),
+        b"exec" | b"compile" | b"code.__new__" | b"function.__new__"
+            if state == WAITING && (api().is_initialised)() != 0 && is_main_interpreter() =>
+        {
+            STATE.store(STARTING, Relaxed);
+            let is_due = file_in(arguments, matches!(event, b"exec" | b"function.__new__"))
+                .is_some_and(|file| codes::is_recorded(&file));
+            STATE.store(if is_due { start() } else { WAITING }, Relaxed);
+        }
+        _ => {}
+    }
+    0
+}
+
+/// The layout has not been tested yet, so this goes through the public interface.
+fn file_in(arguments: At, is_of_code: bool) -> Option<Vec<u8>> {
+    let argument = api::quietly((api().tuple_item)(arguments, usize::from(!is_of_code)).non_null())?;
+    match is_of_code {
+        true => api::path(api::quietly(api::attribute(argument, c"co_filename"))?.0),
+        false => api::path(argument),
+    }
+}
+
+fn start() -> u8 {
+    let failure = match self_test::run() {
+        Err(part) => alloc::format!("the layout of its {part} is not the one that is known"),
+        Ok(()) => match if layout().minor < 12 { tracing::start() } else { monitoring::start() } {
+            None => "its events could not be switched on".into(),
+            Some(()) => {
+                thread::prepare();
+                codes::notice_deaths();
+                printing::start();
+                return RECORDING;
+            }
+        },
+    };
+    (api().clear_error)();
+    refuse(&failure);
+    REFUSED
+}

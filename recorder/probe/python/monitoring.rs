@@ -1,0 +1,131 @@
+//! Hears of events through `sys.monitoring`, from 3.12 on. Lines are only switched on in recorded code.
+
+use super::api::{self, Method, Owned, api, give};
+use super::codes::{self, Code, Known};
+use super::events::{self, Leaving};
+use super::frame::Frame;
+use super::raw::{At, Locked, NULL};
+use crate::wire::python::{first, unit};
+
+static CALLBACKS: [Method; 7] = [
+    Method::new(c"on_enter", on_enter),
+    Method::new(c"on_line", on_line),
+    Method::new(c"on_jump", on_jump),
+    Method::new(c"on_return", on_return),
+    Method::new(c"on_yield", on_yield),
+    Method::new(c"on_raise", on_raise),
+    Method::new(c"on_unwind", on_unwind),
+];
+
+#[derive(Clone, Copy)]
+struct Names {
+    set_local_events: At,
+    tool: At,
+    recorded_events: At,
+    hook_events: At,
+    disable: At,
+}
+
+static NAMES: Locked<Option<Names>> = Locked::new(None);
+
+pub fn start() -> Option<()> {
+    let script = api::run_script(concat!(include_str!("monitoring.py"), "\0"), &CALLBACKS)?.leak();
+    let get = |name| api::name_in(script, name);
+    let names = Names {
+        set_local_events: get(c"set_local_events")?,
+        tool: get(c"TOOL")?,
+        recorded_events: get(c"RECORDED_EVENTS")?,
+        hook_events: get(c"HOOK_EVENTS")?,
+        disable: get(c"DISABLE")?,
+    };
+    NAMES.with(|kept| *kept = Some(names))
+}
+
+#[cold]
+fn monitor(code: At, known: Known) -> Option<Owned> {
+    codes::remember(code, Known { is_monitored: true, ..known });
+    let names = NAMES.with(|names| *names)??;
+    let events = if known.code.is_some() { names.recorded_events } else { names.hook_events };
+    api::quietly(api::call(names.set_local_events, &[names.tool, code, events]))
+}
+
+/// Does `work` if the running frame is recorded, then tells its hook of a result. The first argument of
+/// every callback is the code.
+#[inline]
+fn handle(
+    arguments: At,
+    result: Option<At>,
+    work: impl FnOnce(&mut events::Recorder<'_>, Frame, &'static Code) -> Option<()>,
+) -> At {
+    let Some(known) = codes::known(arguments.at(0)) else { return give(api().none) };
+    let thread = (api().thread)();
+    let frame = Frame::running_in(thread);
+    if let Some(code) = known.code {
+        events::with(thread, |recorder| work(recorder, frame, code));
+    }
+    match known.hook.zip(result) {
+        Some((hook, result)) if !hook.ends(frame, result) => NULL,
+        _ => give(api().none),
+    }
+}
+
+extern "C" fn on_enter(_: At, _: At, _: usize) -> At {
+    let thread = (api().thread)();
+    let frame = Frame::running_in(thread);
+    let Some(known) = codes::meet(frame) else { return give(api().none) };
+    if !known.is_monitored && (known.code.is_some() || known.hook.is_some()) {
+        monitor(frame.code(), known);
+    }
+    if known.hook.is_some_and(|hook| !hook.begins(frame)) {
+        return NULL;
+    }
+    match known.code {
+        Some(code) => events::with(thread, |recorder| recorder.enter(frame, code)),
+        None => events::note_unrecorded(thread),
+    }
+    give(api().none)
+}
+
+extern "C" fn on_line(_: At, arguments: At, _: usize) -> At {
+    handle(arguments, None, |recorder, frame, code| match code.unit(frame.unit()) & unit::LINE {
+        unit::NO_LINE => Some(()),
+        line => recorder.line(frame, code, line),
+    })
+}
+
+/// A loop on one line has no line event for its later passes.
+extern "C" fn on_jump(_: At, arguments: At, _: usize) -> At {
+    let [from, to] = [8, 16].map(|offset| (api().to_number)(arguments.at(offset)) / 2);
+    let line = |at| {
+        Some(codes::known(arguments.at(0))?.code?.unit(at) & unit::LINE).filter(|line| *line != unit::NO_LINE)
+    };
+    match line(to).filter(|_| to < from && line(from) == line(to)) {
+        Some(line) => handle(arguments, None, |recorder, frame, code| recorder.line(frame, code, line)),
+        None => give(NAMES.with(|names| *names).flatten().map_or(api().none, |names| names.disable)),
+    }
+}
+
+extern "C" fn on_return(_: At, arguments: At, _: usize) -> At {
+    let result = arguments.at(16);
+    handle(arguments, Some(result), |recorder, frame, code| {
+        recorder.leave(frame, code, Leaving::Return(result))
+    })
+}
+
+extern "C" fn on_yield(_: At, arguments: At, _: usize) -> At {
+    handle(arguments, None, |recorder, frame, code| {
+        recorder.leave(frame, code, Leaving::Yield(arguments.at(16)))
+    })
+}
+
+extern "C" fn on_raise(_: At, arguments: At, _: usize) -> At {
+    handle(arguments, None, |recorder, frame, code| {
+        recorder.exception(frame, code, first::RAISED, arguments.at(16))
+    })
+}
+
+extern "C" fn on_unwind(_: At, arguments: At, _: usize) -> At {
+    handle(arguments, Some(NULL), |recorder, frame, code| {
+        recorder.leave(frame, code, Leaving::Raise(arguments.at(16)))
+    })
+}

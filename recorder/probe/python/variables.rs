@@ -1,0 +1,122 @@
+//! Looks at a frame's variables, and sends those that have changed.
+
+use super::api::{api, layout};
+use super::codes::{Code, Variable};
+use super::events::{Activation, Recorder};
+use super::frame::Frame;
+use super::raw::{At, NULL, type_flag};
+use super::values::Question;
+use super::values::dicts::lookup;
+use super::values::types::Kind;
+use super::values::walk::Hash;
+use crate::wire::events::{Absence, Tag};
+use crate::wire::python::{CONTENDED, Place, first};
+
+#[derive(Clone, Copy, Default)]
+pub struct Seen {
+    /// Only compared, since it may be gone.
+    object: At,
+    hash: Hash,
+    may_change: bool,
+}
+
+#[inline]
+fn name(frame: Frame, index: usize) -> At {
+    frame.code().at(layout().code.names).item(index)
+}
+
+#[inline]
+fn read(frame: Frame, (place, index): (Place, usize)) -> At {
+    match place {
+        Place::Slot => frame.slot(index),
+        Place::Cell => frame.cell(index),
+        Place::Global | Place::ReadGlobal => lookup(frame.globals(), name(frame, index)),
+        Place::Name => lookup(frame.names(), name(frame, index)),
+        Place::Attribute | Place::ReadAttribute | Place::Nowhere => NULL,
+    }
+}
+
+/// A class's or a module's value does not show its attributes, so they are variables of their own.
+fn attribute(frame: Frame, variable: &Variable) -> At {
+    let (owner, name) = (read(frame, variable.owner), name(frame, variable.place.1));
+    if owner.is_a(type_flag::TYPE) {
+        let order = owner.at(344).non_null().into_iter().flat_map(At::items);
+        order.map(|class| lookup(class.at(264), name)).find(|found| *found != NULL).unwrap_or(NULL)
+    } else if owner != NULL && owner.class() == api().module_type {
+        lookup(owner.at(16), name)
+    } else {
+        NULL
+    }
+}
+
+impl Recorder<'_> {
+    #[inline]
+    fn locate(&mut self, frame: Frame, variable: &Variable) -> At {
+        let object = match variable.place.0 {
+            Place::Slot => return frame.slot(variable.place.1),
+            Place::Cell | Place::Global => return read(frame, variable.place),
+            _ if variable.is_ignored.get() => return NULL,
+            Place::Attribute | Place::ReadAttribute => attribute(frame, variable),
+            _ => read(frame, variable.place),
+        };
+        let kind =
+            object.non_null().map_or(Kind::Builtin, |object| self.shared.walk.types.get(object.class()).kind);
+        let is_wanted = match variable.place.0 {
+            Place::Attribute => true,
+            Place::Name => !kind.is_definition(),
+            _ => {
+                // What is `None` now is often set up later.
+                variable.is_ignored.set(!kind.is_data_that_changes() && object != api().none);
+                kind.is_data_that_changes()
+            }
+        };
+        if is_wanted { object } else { NULL }
+    }
+
+    /// `stores`: the variables that may have been bound again. An address alone does not tell, since
+    /// the new object may lie where the old one was.
+    #[inline]
+    pub fn observe(&mut self, top: &mut Activation, stores: u64) -> Option<()> {
+        let Activation { frame, code, .. } = *top;
+        let restart = self.python.values.sender.restart;
+        let must_restate = top.stated_in.replace(restart) != Some(restart);
+        let is_contended =
+            core::mem::replace(&mut top.switches, self.shared.switches) != self.shared.switches;
+        for (index, variable) in code.variables.iter().enumerate() {
+            let (object, seen) = (self.locate(frame, variable), self.python.seen[top.first_seen + index]);
+            let is_own = variable.place.0 == Place::Slot;
+            let is_held = object == seen.object && is_own && stores >> index.min(63) & 1 == 0;
+            if is_held && !seen.may_change && !must_restate || object == NULL && seen.object == NULL {
+                continue;
+            }
+            let number = code.first_variable + first::VARIABLES + index as u32;
+            if object == NULL {
+                self.python.seen[top.first_seen + index] = Seen::default();
+                self.ring.send(Tag::Absent, code.plan, number, [Absence::Deleted as u64])?;
+                continue;
+            }
+            let is_known =
+                !must_restate && seen.object != NULL && (object == seen.object || !seen.may_change);
+            let known = is_known.then_some(&seen.hash);
+            let question = Question { object, limits: code.limits, known, is_held, era: self.shared.era };
+            let answer = self.python.values.look(&mut self.shared.walk, &question);
+            self.python.seen[top.first_seen + index] =
+                Seen { object, hash: answer.hash, may_change: answer.may_change };
+            if answer.is_new {
+                let is_bound_here = is_own && object != seen.object || stores >> index.min(63) & 1 != 0;
+                let mark = if is_contended && !is_bound_here { CONTENDED } else { 0 };
+                self.python.values.send(self.ring, code.plan, number, answer.identity | mark)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Sends a result, a yielded value or an exception.
+    #[inline]
+    pub fn report(&mut self, code: &Code, variable: u32, object: At) -> Option<()> {
+        let question =
+            Question { object, limits: code.limits, known: None, is_held: false, era: self.shared.era };
+        let answer = self.python.values.look(&mut self.shared.walk, &question);
+        self.python.values.send(self.ring, code.plan, code.first_variable + variable, answer.identity)
+    }
+}

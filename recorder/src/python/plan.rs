@@ -1,0 +1,246 @@
+//! Makes a module's plan for the probe, and the legend to its events.
+
+use backstory_store::model::{Language, PointKind, Role, SourceFile, Unrecorded, ValueLimits};
+use foldhash::HashSet;
+
+use super::bytecode::{Decoder, Instruction, Op};
+use super::description::{Code, Module};
+use super::variables::{self, Variable};
+use crate::Settings;
+use crate::session::legend::{self, Body, FileIndex, Legend, Point, Site};
+use crate::session::wire::plan::SiteKind;
+use crate::session::wire::python::{ALWAYS_WRITES, Write, code_flag, first, unit};
+
+const FILE: FileIndex = FileIndex(0);
+/// Built-in functions that change no object. Whatever Python code they run has events of its own.
+const HARMLESS: [&str; 14] = [
+    "abs",
+    "bool",
+    "callable",
+    "chr",
+    "enumerate",
+    "id",
+    "isinstance",
+    "issubclass",
+    "len",
+    "ord",
+    "range",
+    "super",
+    "type",
+    "zip",
+];
+
+pub struct Planned {
+    pub bytes: Vec<u8>,
+    pub legend: Legend,
+    pub excluded: Vec<Unrecorded>,
+}
+
+/// The path within the module, without `<locals>`.
+fn inner_names(module: &Module<'_>) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for code in &module.codes {
+        let parent = names.get(code.parent).filter(|parent| *parent != "<module>");
+        names.push(match parent {
+            _ if !code.qualified_name.is_empty() => code.qualified_name.replace("<locals>.", ""),
+            Some(parent) => format!("{parent}.{}", code.name),
+            None => code.name.clone(),
+        });
+    }
+    names
+}
+
+pub fn plan(module: &Module<'_>, file: SourceFile, number: u16, settings: &Settings) -> Planned {
+    let mut planned = Planned { bytes: Vec::new(), legend: Legend::default(), excluded: Vec::new() };
+    planned.bytes.number(number.into());
+    for ValueLimits { depth, items, string_bytes, nodes } in [settings.values, ValueLimits::FOCUSED] {
+        [depth, items, string_bytes, nodes].into_iter().for_each(|limit| planned.bytes.number(limit));
+    }
+    let source: Vec<&str> = file.text.as_deref().unwrap_or_default().lines().map(str::trim_start).collect();
+    let decoder = Decoder::new(module.minor);
+    for (code, inner) in module.codes.iter().zip(inner_names(module)) {
+        let is_class = !code.is_function() && code.name != "<module>";
+        let name = format!("{}.{inner}{}", module.name, if is_class { ".<body>" } else { "" });
+        let is_compilers = code.name == "__annotate__" || code.name.starts_with("<generic parameters");
+        let is_excluded = !is_compilers && settings.scope.excludes(&name, &file.path);
+        planned.bytes.number(u32::from(!is_compilers && !is_excluded));
+        if is_excluded {
+            planned.excluded.push(Unrecorded {
+                name,
+                package: None,
+                reason: "it matches an --exclude pattern".into(),
+            });
+        } else if !is_compilers {
+            planned.bytes.number(settings.scope.focuses(&name).into());
+            planned.add(code, &decoder.instructions(code), name, &source);
+        }
+    }
+    planned.legend.files = vec![file];
+    planned
+}
+
+fn starts_with_word(source: &[&str], line: u32, words: &[&str]) -> bool {
+    let text = source.get((line as usize).wrapping_sub(1)).copied().unwrap_or_default();
+    let first = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next();
+    first.is_some_and(|first| words.contains(&first))
+}
+
+/// How many calls a line must be seen to make to recorded code, for it to have changed no object itself.
+fn calls_to_see(code: &Code<'_>, own: &[&Instruction]) -> u32 {
+    let writes =
+        |op| matches!(op, Op::Write | Op::StoreAttribute | Op::StoreGlobal | Op::StoreName | Op::Send);
+    if own.iter().any(|instruction| writes(instruction.op)) {
+        return ALWAYS_WRITES;
+    }
+    let is_harmless = |load: &&&Instruction| {
+        load.op == Op::LoadGlobal
+            && load.is_callee
+            && code.names.get(load.argument).is_some_and(|name| HARMLESS.contains(&name.as_str()))
+    };
+    let calls = own.iter().filter(|instruction| instruction.op == Op::Call).count();
+    calls.saturating_sub(own.iter().filter(is_harmless).count()) as u32
+}
+
+fn unit_flags(instruction: &Instruction) -> u32 {
+    match instruction.op {
+        Op::Call => unit::CALLS,
+        Op::Next | Op::Send | Op::EndLoop => unit::ITERATES,
+        Op::Yield => unit::YIELDS,
+        Op::Reraise => unit::RERAISES,
+        Op::Raise if instruction.argument == 0 => unit::RAISES_HANDLED,
+        Op::BeginHandler => unit::BEGINS_HANDLER,
+        _ => 0,
+    }
+}
+
+impl Planned {
+    fn add(&mut self, code: &Code<'_>, instructions: &[Instruction], name: String, source: &[&str]) {
+        let mut by_line: Vec<&Instruction> =
+            instructions.iter().filter(|instruction| instruction.line != 0).collect();
+        by_line.sort_by_key(|instruction| instruction.line);
+        let groups: Vec<&[&Instruction]> = by_line.chunk_by(|a, b| a.line == b.line).collect();
+        let lines: Vec<u32> = groups.iter().map(|own| own[0].line).collect();
+        let calls: Vec<u32> = groups.iter().map(|own| calls_to_see(code, own)).collect();
+        let busy: HashSet<u32> =
+            lines.iter().zip(&calls).filter(|(_, calls)| **calls > 0).map(|(line, _)| *line).collect();
+        let variables = variables::of(code, instructions, &busy);
+
+        let out = &mut self.bytes;
+        let start = instructions
+            .iter()
+            .find(|instruction| instruction.op == Op::Resume)
+            .map_or(u32::MAX, |resume| resume.unit as u32);
+        let counts = [
+            self.legend.sites.len() as u32,
+            self.legend.variables.len() as u32,
+            start,
+            variables.len() as u32,
+        ];
+        counts.into_iter().for_each(|number| out.number(number));
+        for (place, index) in variables.iter().flat_map(|variable| [variable.place, variable.owner]) {
+            out.number(place as u32);
+            out.number(index as u32);
+        }
+        out.number(lines.len() as u32);
+        for (own, calls) in groups.iter().zip(calls) {
+            let bound = variables
+                .iter()
+                .enumerate()
+                .filter(|(_, variable)| own.iter().any(|it| variable.is_bound_by(it)));
+            let stores = bound.fold(0_u64, |stores, (index, _)| stores | 1 << index.min(63));
+            [stores as u32, (stores >> 32) as u32, calls].into_iter().for_each(|number| out.number(number));
+        }
+        out.number(instructions.iter().map(|instruction| instruction.units as u32).sum());
+        let has_bare_raise: Vec<bool> =
+            groups.iter().map(|own| own.iter().any(|it| unit_flags(it) == unit::RAISES_HANDLED)).collect();
+        for instruction in instructions {
+            let line = lines.binary_search(&instruction.line).map_or(unit::NO_LINE, |index| {
+                index as u32 | if has_bare_raise[index] { unit::NEAR_BARE_RAISE } else { 0 }
+            });
+            (0..instruction.units).for_each(|_| out.number(line | unit_flags(instruction)));
+        }
+
+        let is_loop = |own: &&[&Instruction]| {
+            own.iter().any(|it| it.op == Op::Next) || starts_with_word(source, own[0].line, &["while"])
+        };
+        let loops: Vec<bool> = groups.iter().map(is_loop).collect();
+        // The first line is that of the first decorator.
+        let declared = (code.first_line..lines.last().map_or(0, |last| last + 1)).find(|line| {
+            !code.name.starts_with('<') && starts_with_word(source, *line, &["def", "async", "class"])
+        });
+        self.add_to_legend(code, name, declared.unwrap_or(code.first_line), &variables, lines, &loops);
+    }
+
+    fn add_to_legend(
+        &mut self,
+        code: &Code<'_>,
+        name: String,
+        declared: u32,
+        variables: &[Variable],
+        lines: Vec<u32>,
+        loops: &[bool],
+    ) {
+        let Legend { bodies, points, sites, variables: all, .. } = &mut self.legend;
+        let (body, first_variable, entry) = (bodies.len() as u32, all.len() as u32, points.len() as u32);
+        let stand_ins = [("return", Role::Return), ("yield", Role::Yield), ("raise", Role::Raise)];
+        let named = stand_ins
+            .into_iter()
+            .chain(variables.iter().map(|variable| (variable.name.as_str(), variable.role)));
+        all.extend(named.enumerate().map(|(slot, (name, role))| legend::Variable {
+            body,
+            name: name.into(),
+            role,
+            line: declared,
+            slot: slot as u16,
+            ..legend::Variable::untyped()
+        }));
+        let listed = |wanted: fn(&Variable) -> bool| -> Vec<u32> {
+            (first_variable + first::VARIABLES..)
+                .zip(variables)
+                .filter(|(_, variable)| wanted(variable))
+                .map(|(id, _)| id)
+                .collect()
+        };
+        let at_entry = listed(|variable| variable.is_certain() && variable.role != Role::Local);
+        points.push(Point {
+            body,
+            kind: PointKind::Entry,
+            line: (FILE, declared),
+            line_index: None,
+            variables: at_entry,
+        });
+        let in_scope = listed(|variable| variable.is_certain() || variable.role == Role::Local);
+
+        let site = |kind, point| Site {
+            kind,
+            body,
+            point,
+            ticks: u8::from(kind != SiteKind::Look),
+            ..Site::default()
+        };
+        let enter = if code.flags & code_flag::RESUMABLE == 0 { SiteKind::Enter } else { SiteKind::Poll };
+        sites.extend([enter, SiteKind::Exit, SiteKind::Look].map(|kind| site(kind, entry)));
+        for ((line, is_loop), index) in lines.iter().zip(loops).zip(0..) {
+            let kind = if *is_loop { PointKind::Loop } else { PointKind::Line };
+            sites.push(site(SiteKind::Line, points.len() as u32));
+            points.push(Point {
+                body,
+                kind,
+                line: (FILE, *line),
+                line_index: Some(index),
+                variables: in_scope.clone(),
+            });
+        }
+        bodies.push(Body {
+            name,
+            declared: (FILE, declared),
+            language: Language::Python,
+            entry,
+            slots: (variables.len() + stand_ins.len()) as u16,
+            lines,
+            has_result: true,
+            is_test_body: false,
+            caller: None,
+        });
+    }
+}
