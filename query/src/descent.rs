@@ -90,8 +90,13 @@ impl<'a> Level<'a> {
             }
             // A call that was made during a gap lacks its step too.
             let is_spawned = task.is_some() && !self.in_gap;
-            let callee = |stored| Child::Callee(Box::new(Callee { stored, is_spawned, folded: None }));
-            return Ok(Some(run.recording.frame(FrameId(step.0))?.map_or(Child::Gap(step), callee)));
+            let Some(stored) = run.recording.frame(FrameId(step.0))? else {
+                return Ok(Some(Child::Gap(step)));
+            };
+            // The line that runs an event loop begins the tasks of other frames, under which they belong.
+            if stored.frame.caller == Some(self.stored.frame.id) {
+                return Ok(Some(Child::Callee(Box::new(Callee { stored, is_spawned, folded: None }))));
+            }
         }
     }
 

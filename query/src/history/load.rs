@@ -6,7 +6,7 @@ use backstory_store::StoredFrame;
 use backstory_store::model::{Action, Change, OutcomeKind, Output, Point, PointKind, Role, Step, VariableId};
 
 use super::output::Printed;
-use super::raised::{Arrival, escaping, is_same_exception};
+use super::raised::{Arrival, escaping};
 use super::reader::{Raw, RawCall, RawChange, RawStep};
 use super::step::{Callee, Changed, Event, Folded, FoldedCalls, Item, Visit, longest_source};
 use super::walk::entry_changes;
@@ -146,7 +146,7 @@ impl<'a> Loader<'a> {
                     *self.escaping.get_or_init(|| found)
                 }
             };
-            let escapes = escaping.is_some_and(|escaping| is_same_exception(&escaping, change));
+            let escapes = escaping == Some(*change);
             let is_last = raw.until.is_none() && rank + 1 == raw.raised.len();
             let went_on = !is_last || escaping.is_some() || self.stored.frame.outcome == OutcomeKind::Return;
             arrivals.push(Arrival {

@@ -13,7 +13,7 @@ use crate::value::Shown;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Arrival {
     pub raised: Shown,
-    /// The frame went on, and did not end by raising this exception.
+    /// The frame went on, and did not end by passing this exception on.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub caught: bool,
     /// It is the frame's outcome.
@@ -24,8 +24,11 @@ pub(crate) struct Arrival {
     pub is_last: bool,
 }
 
-/// An arrival of the exception with which the frame ended. An outcome has no identity, so this is the
-/// last one with its content or, if the frame changed it since, with its type.
+/// The arrival by which the frame ended: the last one with the outcome's content or, if the frame changed
+/// the exception since, with its type.
+///
+/// Identities do not help, since each exception tends to get the address of the one before. Nor are they
+/// needed: `finally` and a bare `raise` make no new arrival, so one that arrives twice was caught between.
 pub(super) fn escaping(run: &Run, stored: &StoredFrame) -> Result<Option<Change>> {
     let (recording, frame) = (run.recording, &stored.frame);
     let Some(outcome) = frame.value.filter(|_| frame.outcome == OutcomeKind::Raise) else { return Ok(None) };
@@ -44,8 +47,4 @@ pub(super) fn escaping(run: &Run, stored: &StoredFrame) -> Result<Option<Change>
         }
     }
     Ok(of_its_type)
-}
-
-pub(super) fn is_same_exception(one: &Change, other: &Change) -> bool {
-    one == other || one.object != 0 && one.object == other.object
 }

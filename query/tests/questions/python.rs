@@ -141,14 +141,17 @@ fn json_has_every_arrival() {
 }
 
 #[test]
-fn an_exception_that_is_raised_again_was_not_caught() {
-    let (other, plain) = (error("KeyError", "k", 1), error("OSError", "full", 2));
-    let noted = record("OSError", [("", string("full")), ("tries", int(2))]).object(2);
+fn of_like_exceptions_at_one_address_only_the_last_escapes() {
+    let (other, plain) = (error("KeyError", "k", 1), error("OSError", "full", 1));
+    let noted = record("OSError", [("", string("full")), ("tries", int(2))]);
     let mut tape = Tape::python("");
-    tape.call("f", 1, &[]).line(2).raises(&other).raises(&plain).line(3).line(4).raises(&noted).fail(&noted);
-    let step = &tape.seal().json("/frames/f@1")["steps"][0];
-    assert_eq!((&step["raised"]["text"], &step["caught"]), (&json!("OSError('full')"), &json!(null)));
-    assert_eq!(step["raised_before"][0]["caught"], true);
+    tape.call("f", 1, &[]).line(2).raises(&other).raises(&plain).line(3);
+    tape.line(2).raises(&plain).line(3).line(4).fail(&noted);
+    let steps = &tape.seal().json("/frames/f@1")["steps"];
+    let caught =
+        [&steps[0]["raised_before"][0], &steps[0], &steps[2]].map(|arrival| arrival["caught"] == true);
+    assert_eq!(caught, [true, true, false]);
+    assert_eq!(steps[2]["raised"]["text"], "OSError('full')");
 }
 
 #[test]

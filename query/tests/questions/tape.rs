@@ -288,6 +288,12 @@ impl Tape {
         self
     }
 
+    /// Makes the current frame a task of `spawner`, though another frame's line began it.
+    pub fn spawned_by(&mut self, spawner: u64) -> &mut Self {
+        self.top().frame.caller = Some(FrameId(spawner));
+        self
+    }
+
     fn visit(&mut self, kind: PointKind, line: u32) -> &mut Self {
         let open = self.top();
         open.line = line;

@@ -25,6 +25,17 @@ fn tasks_are_listed_where_they_began() {
 }
 
 #[test]
+fn a_task_is_under_its_spawner_and_not_under_the_event_loop() {
+    let mut tape = Tape::python("");
+    let gather = tape.call("main", 1, &[]).line(2).call("gather", 5, &[]).now();
+    tape.line(6).parked(|tape| _ = tape.call("job", 9, &[]).spawned_by(gather).done()).done().done();
+    let tree = tape.seal().json("/frames/main@1/tree");
+    let listed =
+        items(&tree["frames"]).iter().map(|it| (it["level"].as_u64().unwrap(), it["spawned"] == true));
+    assert_eq!(Vec::from_iter(listed), [(0, false), (1, false), (2, true)]);
+}
+
+#[test]
 fn a_call_within_a_gap_is_no_task() {
     let mut tape = Tape::new("");
     let work = tape.function("work", 1);

@@ -68,21 +68,22 @@ impl CallIndex {
 
 /// Finds the frames that name a caller which has no step that calls them. Takes frames in call order.
 pub struct SpawnIndex {
-    call_steps: Sorted<1>,
+    /// Step, and the frame that took it.
+    call_steps: Sorted<2>,
     /// Caller, frame.
     spawned: Sorter<2>,
 }
 
 impl SpawnIndex {
-    pub fn new(call_steps: Sorted<1>, dir: &Path) -> Self {
+    pub fn new(call_steps: Sorted<2>, dir: &Path) -> Self {
         Self { call_steps, spawned: Sorter::new(dir.join(WORK_DIR).join("spawned.sort")) }
     }
 
     #[inline]
     pub fn frame(&mut self, frame: i64, caller: i64) -> Result<()> {
         let mut is_called = false;
-        while let Some([step]) = self.call_steps.next_through(frame)? {
-            is_called = step == frame;
+        while let Some(call) = self.call_steps.next_through(frame)? {
+            is_called |= call == [frame, caller];
         }
         if !is_called && caller != ABSENT {
             self.spawned.push([caller, frame]);

@@ -330,7 +330,7 @@ impl RunWriter {
         for row in steps {
             self.tables.steps.push([frame, row.step.0 as i64, schema::action_code(row.action)]);
             if row.action == Action::Call {
-                self.pending.call(row.step);
+                self.pending.call(frame, row.step);
             }
         }
         for &Change { step, variable, value, object, contended } in changes {

@@ -43,7 +43,7 @@ pub struct Pending {
     segments: Sorter<7>,
     dropped: Sorter<5>,
     coverage: Sorter<1>,
-    call_steps: Sorter<1>,
+    call_steps: Sorter<2>,
 }
 
 /// What a checkpoint needs to resume a [`Pending`].
@@ -111,8 +111,8 @@ impl Pending {
     }
 
     #[inline]
-    pub fn call(&mut self, step: Step) {
-        self.call_steps.push([step.0 as i64]);
+    pub fn call(&mut self, caller: i64, step: Step) {
+        self.call_steps.push([step.0 as i64, caller]);
     }
 
     pub fn segment(&mut self, frame: FrameId, stretch: Stretch) {
