@@ -88,3 +88,22 @@ fn an_empty_session_keeps_a_program_out() {
     let command = ["env", "BACKSTORY_SESSION=", "sh", "-c", "env -i ./launcher"];
     project().record_unchanged(&command).exited(7).said(&["nothing was recorded"]);
 }
+
+/// What tox does: it installs the project in a virtualenv, and runs that with few variables.
+#[test]
+fn python_started_with_its_own_environment_runs_the_installed_project() {
+    require!("python3");
+    let project = Project::empty();
+    let source = "def total(prices):\n    return sum(prices)\n";
+    project.write("pyproject.toml", "[project]\nname = 'shop'\n");
+    project.write("src/shop.py", source);
+    project.write("env/site-packages/shop.py", source);
+    project.write("env/site-packages/shop-1.0.dist-info/RECORD", "shop.py,,\n");
+    let child = "import os, shop; print(shop.total([1, 2]), dict(os.environ))";
+    let parent = format!(
+        "import subprocess, sys\n\
+         subprocess.run([sys.executable, '-c', '{child}'], env={{'PYTHONPATH': 'env/site-packages'}}, check=True)"
+    );
+    project.record_unchanged(&["python3", "-c", &parent]).succeeded();
+    assert_eq!(project.frame("total@1")["file"], "src/shop.py");
+}
