@@ -14,7 +14,7 @@ use super::frame::Frame;
 use super::hooks::Hook;
 use super::raw::{At, Locked, NULL};
 use super::values::dicts::lookup_text;
-use super::values::strings::text_of;
+use super::values::strings::{is_text, text_of};
 use super::values::walk::Limits;
 use super::{ask, events, is_main_interpreter};
 use crate::wire::python::{Message, Place, Slot, Topic, Write, unit};
@@ -23,6 +23,8 @@ pub struct Code {
     pub plan: u16,
     pub limits: &'static Limits,
     pub flags: u32,
+    /// It is an `__init__`, whose first variable is the new object.
+    pub is_initialiser: bool,
     pub first_site: u32,
     pub first_variable: u32,
     /// A frame that is further than this has run before.
@@ -231,6 +233,8 @@ fn read_plan(message: &mut Message<'_>, plan: u16, family: &[(At, usize)]) -> Op
             plan,
             limits: limits[message.number()?.min(1) as usize],
             flags: object.read(layout().code.flags),
+            is_initialiser: is_text(object.at(layout().code.file + 8), "__init__")
+                && object.read::<u32>(layout().code.parameters) > 0,
             first_site: message.number()?,
             first_variable: message.number()?,
             start_unit: message.number()? as i32 as isize,

@@ -6,6 +6,7 @@ use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::address_map::AddressMap;
 use super::api::api;
 use super::codes::Code;
 use super::frame::Frame;
@@ -16,17 +17,16 @@ use super::variables::Seen;
 use crate::ring::Ring;
 use crate::spawns::Spawner;
 use crate::wire::events::{Channel, Tag, exit};
-use crate::wire::python::{code_flag, first, unit};
+use crate::wire::python::{Place, code_flag, first, unit};
 use crate::{link, thread};
 
-#[derive(Clone, Copy)]
 pub struct Activation {
     pub frame: Frame,
     pub code: &'static Code,
     /// Its variables in `PythonThread::seen`.
     pub first_seen: usize,
     /// The restart in which it last sent all of its variables.
-    pub stated_in: Option<u32>,
+    pub stated_in: u32,
     /// `Shared::switches` when its variables were last looked at.
     pub switches: u64,
     id: u64,
@@ -37,7 +37,7 @@ pub struct Activation {
 }
 
 pub struct PythonThread {
-    stack: Vec<Activation>,
+    pub stack: Vec<Activation>,
     pub seen: Vec<Seen>,
     pub values: Values,
 }
@@ -59,6 +59,7 @@ pub struct Shared {
     /// How often the running thread has changed.
     pub switches: u64,
     last_thread: At,
+    pub generations: AddressMap<u16>,
     resumables: BTreeMap<Frame, Resumable>,
     /// Coroutines that have been made tasks, and have yet to begin.
     spawned: BTreeMap<Frame, (At, Spawner)>,
@@ -71,6 +72,7 @@ pub static SHARED: Locked<Shared> = Locked::new(Shared {
     era: 1,
     switches: 0,
     last_thread: NULL,
+    generations: AddressMap::new(),
     resumables: BTreeMap::new(),
     spawned: BTreeMap::new(),
     names: BTreeMap::new(),
@@ -143,23 +145,24 @@ impl PythonThread {
 
 impl Recorder<'_> {
     #[inline]
-    fn activation(&mut self, frame: Frame, code: &'static Code) -> Activation {
+    fn push(&mut self, frame: Frame, code: &'static Code) {
         let first_seen =
             self.python.stack.last().map_or(0, |caller| caller.first_seen + caller.code.variables.len());
         self.python.seen.truncate(first_seen);
         self.python.seen.resize(first_seen + code.variables.len(), Seen::default());
         let (switches, line) = (self.shared.switches, unit::NO_LINE);
-        Activation {
+        let (stated_in, id, calls_seen, last_call) = (0, 0, 0, -1);
+        self.python.stack.push(Activation {
             frame,
             code,
             first_seen,
-            stated_in: None,
+            stated_in,
             switches,
-            id: 0,
+            id,
             line,
-            calls_seen: 0,
-            last_call: -1,
-        }
+            calls_seen,
+            last_call,
+        });
     }
 
     /// Notes what the caller's line has done so far.
@@ -176,22 +179,41 @@ impl Recorder<'_> {
         self.shared.era += u64::from(!is_all_seen);
     }
 
+    /// Nothing says when an object is freed, but an `__init__` says that the one at this address is new.
+    fn note_birth(&mut self, object: At) {
+        let is_initialising = |caller: &Activation| {
+            caller.code.is_initialiser
+                && self.python.seen.get(caller.first_seen).is_some_and(|seen| seen.is_of(object))
+        };
+        if !self.python.stack.last().is_some_and(is_initialising) {
+            let generation = self.shared.generations.get(object).unwrap_or(0);
+            self.shared.generations.insert(object, generation.wrapping_add(1));
+        }
+    }
+
     /// The frame begins, or goes on after a suspension.
     #[inline]
     pub fn enter(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
         self.account_for_call(frame);
-        let mut new = self.activation(frame, code);
-        if code.flags & code_flag::RESUMABLE != 0 {
-            return self.enter_resumable(new);
+        if let Some(receiver) = code
+            .variables
+            .first()
+            .filter(|it| code.is_initialiser && matches!(it.place.0, Place::Slot | Place::Cell))
+        {
+            self.note_birth(frame.cell(receiver.place.1));
         }
-        self.observe(&mut new, 0)?;
-        new.id = self.ring.tick(1);
-        self.python.stack.push(new);
-        self.ring.send(Tag::Site, code.plan, code.first_site + first::ENTER_SITE, [new.id, frame.0.0 as u64])
+        if code.flags & code_flag::RESUMABLE != 0 {
+            return self.enter_resumable(frame, code);
+        }
+        self.push(frame, code);
+        self.observe(0)?;
+        let id = self.ring.tick(1);
+        self.python.stack.last_mut()?.id = id;
+        self.ring.send(Tag::Site, code.plan, code.first_site + first::ENTER_SITE, [id, frame.0.0 as u64])
     }
 
-    fn enter_resumable(&mut self, mut new: Activation) -> Option<()> {
-        let (Activation { frame, code, .. }, process) = (new, link::process()?);
+    fn enter_resumable(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
+        let process = link::process()?;
         let is_fresh = frame.unit() <= code.start_unit;
         let earlier =
             self.shared.resumables.get(&frame).copied().filter(|it| !is_fresh && it.process == process);
@@ -205,7 +227,8 @@ impl Recorder<'_> {
         if let Some([thread, frame, line]) = spawner {
             self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
         }
-        self.observe(&mut new, 0)?;
+        self.push(frame, code);
+        self.observe(0)?;
         let step = self.ring.tick(1);
         let (id, resumptions) = earlier.map_or((step, 0), |earlier| (earlier.id, earlier.resumptions));
         self.shared
@@ -219,7 +242,8 @@ impl Recorder<'_> {
         )?;
         // The rest of the line on which it stopped has no event, and is a step if anything comes of it.
         let line = if is_fresh { unit::NO_LINE } else { code.unit(frame.unit()) & unit::LINE };
-        self.python.stack.push(Activation { id, line, ..new });
+        let top = self.python.stack.last_mut()?;
+        (top.id, top.line) = (id, line);
         match line {
             unit::NO_LINE => Some(()),
             _ => self.ring.send(
@@ -234,14 +258,14 @@ impl Recorder<'_> {
     /// A frame whose beginning this thread did not see runs on: after a fork, or in another greenlet.
     #[cold]
     fn rejoin(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
-        let (new, step, process) = (self.activation(frame, code), self.ring.tick(2), link::process()?);
+        let (step, process) = (self.ring.tick(2), link::process()?);
         let is_known = self.shared.resumables.get(&frame).is_some_and(|known| known.process == process);
         if code.flags & code_flag::RESUMABLE != 0 && !is_known {
             self.shared
                 .resumables
                 .insert(frame, Resumable { id: step - 1, resumptions: 1, process, spawner: None });
         }
-        self.python.stack.push(new);
+        self.push(frame, code);
         self.ring.send(Tag::Rejoin, code.plan, code.first_site + first::ENTER_SITE, [step, frame.0.0 as u64])
     }
 
@@ -257,34 +281,40 @@ impl Recorder<'_> {
         self.ring.send(Tag::Park, 0, count as u32, [])
     }
 
-    /// Sends what the line that has just ended changed, and takes its frame off the stack.
+    /// Sends what the line that has just ended changed.
     #[inline]
-    fn end_line(&mut self, frame: Frame, code: &'static Code) -> Option<Activation> {
+    fn end_line(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
         if !self.python.stack.last().is_some_and(|top| top.frame == frame && core::ptr::eq(top.code, code)) {
             self.find(frame, code)?;
         }
-        let mut top = self.python.stack.pop()?;
+        let top = self.python.stack.last()?;
         let line = code.lines.get(top.line as usize);
         // Before its first line nothing has happened, unless its beginning was not seen.
         let is_untouched = line.map_or(top.id != 0, |line| line.calls <= top.calls_seen);
         self.shared.era += u64::from(!is_untouched);
-        if line.is_some() || !is_untouched || top.stated_in != Some(self.python.values.sender.restart) {
-            self.observe(&mut top, line.map_or(u64::MAX, |line| line.stores))?;
+        if line.is_some() || !is_untouched || top.stated_in != self.python.values.sender.restart {
+            self.observe(line.map_or(u64::MAX, |line| line.stores))?;
         }
-        Some(top)
+        Some(())
     }
 
     #[inline]
     pub fn line(&mut self, frame: Frame, code: &'static Code, line: u32) -> Option<()> {
-        let top = self.end_line(frame, code)?;
-        self.python.stack.push(Activation { line, calls_seen: 0, last_call: -1, ..top });
+        self.end_line(frame, code)?;
+        let top = self.python.stack.last_mut()?;
+        (top.line, top.calls_seen, top.last_call) = (line, 0, -1);
         self.ring.send(Tag::Site, code.plan, code.first_site + first::LINE_SITES + line, [self.ring.tick(1)])
     }
 
     #[inline]
     pub fn leave(&mut self, frame: Frame, code: &'static Code, leaving: Leaving) -> Option<()> {
         self.end_line(frame, code)?;
+        self.python.stack.pop();
         let (variable, object, how) = match leaving {
+            // Nobody takes what a module or a class's body returns.
+            Leaving::Return(_) if code.flags & code_flag::OPTIMIZED == 0 => {
+                (first::RESULT, NULL, exit::RETURN)
+            }
             Leaving::Return(result) => (first::RESULT, result, exit::RETURN),
             Leaving::Raise(exception) => (first::RESULT, exception, exit::RAISE),
             Leaving::Yield(value) => (first::YIELDED, yielded(code, value), exit::SUSPEND),

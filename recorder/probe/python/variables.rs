@@ -2,7 +2,7 @@
 
 use super::api::{api, layout};
 use super::codes::{Code, Variable};
-use super::events::{Activation, Recorder};
+use super::events::Recorder;
 use super::frame::Frame;
 use super::raw::{At, NULL, type_flag};
 use super::values::Question;
@@ -18,6 +18,12 @@ pub struct Seen {
     object: At,
     hash: Hash,
     may_change: bool,
+}
+
+impl Seen {
+    pub fn is_of(&self, object: At) -> bool {
+        self.object == object
+    }
 }
 
 #[inline]
@@ -50,10 +56,17 @@ fn attribute(frame: Frame, variable: &Variable) -> At {
 }
 
 impl Recorder<'_> {
-    #[inline]
+    #[inline(always)]
     fn locate(&mut self, frame: Frame, variable: &Variable) -> At {
+        if variable.place.0 == Place::Slot {
+            frame.slot(variable.place.1)
+        } else {
+            self.locate_elsewhere(frame, variable)
+        }
+    }
+
+    fn locate_elsewhere(&mut self, frame: Frame, variable: &Variable) -> At {
         let object = match variable.place.0 {
-            Place::Slot => return frame.slot(variable.place.1),
             Place::Cell | Place::Global => return read(frame, variable.place),
             _ if variable.is_ignored.get() => return NULL,
             Place::Attribute | Place::ReadAttribute => attribute(frame, variable),
@@ -76,36 +89,38 @@ impl Recorder<'_> {
     /// `stores`: the variables that may have been bound again. An address alone does not tell, since
     /// the new object may lie where the old one was.
     #[inline]
-    pub fn observe(&mut self, top: &mut Activation, stores: u64) -> Option<()> {
-        let Activation { frame, code, .. } = *top;
-        let restart = self.python.values.sender.restart;
-        let must_restate = top.stated_in.replace(restart) != Some(restart);
-        let is_contended =
-            core::mem::replace(&mut top.switches, self.shared.switches) != self.shared.switches;
+    pub fn observe(&mut self, stores: u64) -> Option<()> {
+        let (restart, switches) = (self.python.values.sender.restart, self.shared.switches);
+        let top = self.python.stack.last_mut()?;
+        let (frame, code, first_seen) = (top.frame, top.code, top.first_seen);
+        let must_restate = core::mem::replace(&mut top.stated_in, restart) != restart;
+        let is_contended = core::mem::replace(&mut top.switches, switches) != switches;
         for (index, variable) in code.variables.iter().enumerate() {
-            let (object, seen) = (self.locate(frame, variable), self.python.seen[top.first_seen + index]);
-            let is_own = variable.place.0 == Place::Slot;
-            let is_held = object == seen.object && is_own && stores >> index.min(63) & 1 == 0;
-            if is_held && !seen.may_change && !must_restate || object == NULL && seen.object == NULL {
+            let object = self.locate(frame, variable);
+            let seen = self.python.seen.get_mut(first_seen + index)?;
+            let (is_own, is_same) = (variable.place.0 == Place::Slot, object == seen.object);
+            let is_stored = stores >> index.min(63) & 1 != 0;
+            let is_held = is_same && is_own && !is_stored;
+            if is_held && !seen.may_change && !must_restate || is_same && object == NULL {
                 continue;
             }
             let number = code.first_variable + first::VARIABLES + index as u32;
+            let was_bound = core::mem::replace(&mut seen.object, object) != NULL;
             if object == NULL {
-                self.python.seen[top.first_seen + index] = Seen::default();
                 self.ring.send(Tag::Absent, code.plan, number, [Absence::Deleted as u64])?;
                 continue;
             }
-            let is_known =
-                !must_restate && seen.object != NULL && (object == seen.object || !seen.may_change);
+            let is_known = !must_restate && was_bound && (is_same || !seen.may_change);
             let known = is_known.then_some(&seen.hash);
             let question = Question { object, limits: code.limits, known, is_held, era: self.shared.era };
             let answer = self.python.values.look(&mut self.shared.walk, &question);
-            self.python.seen[top.first_seen + index] =
-                Seen { object, hash: answer.hash, may_change: answer.may_change };
+            seen.may_change = answer.may_change;
             if answer.is_new {
-                let is_bound_here = is_own && object != seen.object || stores >> index.min(63) & 1 != 0;
+                seen.hash = answer.hash;
+                let is_bound_here = is_own && !is_same || is_stored;
                 let mark = if is_contended && !is_bound_here { CONTENDED } else { 0 };
-                self.python.values.send(self.ring, code.plan, number, answer.identity | mark)?;
+                let identity = self.identity(object, answer.has_identity);
+                self.python.values.send(self.ring, code.plan, number, identity | mark)?;
             }
         }
         Some(())
@@ -117,6 +132,17 @@ impl Recorder<'_> {
         let question =
             Question { object, limits: code.limits, known: None, is_held: false, era: self.shared.era };
         let answer = self.python.values.look(&mut self.shared.walk, &question);
-        self.python.values.send(self.ring, code.plan, code.first_variable + variable, answer.identity)
+        let identity = self.identity(object, answer.has_identity);
+        self.python.values.send(self.ring, code.plan, code.first_variable + variable, identity)
+    }
+
+    /// 0 for plain data.
+    #[inline]
+    fn identity(&mut self, object: At, has_one: bool) -> u64 {
+        if has_one {
+            object.0 as u64 | u64::from(self.shared.generations.get(object).unwrap_or(0)) << 47
+        } else {
+            0
+        }
     }
 }

@@ -110,7 +110,7 @@ impl Planner {
         let program = std::fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
         let name = ["Python", version.split(' ').next().unwrap_or_default()].join(" ");
         let detail = format!("{} ({}) ran unrecorded, because {reason}", name.trim_end(), program.display());
-        let hint = "use CPython 3.9 to 3.14, with its global lock, and its main interpreter".into();
+        let hint = format!("use {}", crate::scope::python::SUPPORTED);
         let problem = self.refused.insert(detail.clone()).then_some(Problem { detail, hint });
         Answer { problems: problem.into_iter().collect(), ..Answer::default() }
     }

@@ -238,7 +238,7 @@ impl Planned {
             entry,
             slots: (variables.len() + stand_ins.len()) as u16,
             lines,
-            has_result: true,
+            has_result: code.is_function(),
             is_test_body: false,
             caller: None,
         });

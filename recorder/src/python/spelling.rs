@@ -1,18 +1,19 @@
 //! Writes Python's numbers, and the strings that Rust cannot hold, as `repr` does.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use backstory_store::Value;
 use backstory_store::model::{Language, ShapeKind};
 
 /// Four bytes hold 30 bits, and the least come first.
-pub fn integer(is_negative: bool, bytes: &[u8]) -> String {
+pub fn integer<'a>(is_negative: bool, bytes: &[u8], buffer: &'a mut itoa::Buffer) -> Cow<'a, str> {
     const BILLION: u64 = 1_000_000_000;
     let sign = if is_negative { "-" } else { "" };
     let digits = bytes.as_chunks().0.iter().rev().map(|digit| u64::from(u32::from_le_bytes(*digit)));
     if bytes.len() <= 8 {
-        return [sign, itoa::Buffer::new().format(digits.fold(0, |number, digit| number << 30 | digit))]
-            .concat();
+        let size = digits.fold(0, |number, digit| number << 30 | digit) as i64;
+        return buffer.format(if is_negative { -size } else { size }).into();
     }
     let mut groups = vec![0_u64];
     for mut carry in digits {
@@ -26,7 +27,7 @@ pub fn integer(is_negative: bool, bytes: &[u8]) -> String {
         }
     }
     let first = format!("{sign}{}", groups.pop().unwrap_or_default());
-    groups.iter().rev().fold(first, |text, group| format!("{text}{group:09}"))
+    groups.iter().rev().fold(first, |text, group| format!("{text}{group:09}")).into()
 }
 
 fn half(bits: u16) -> f32 {

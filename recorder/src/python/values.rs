@@ -72,9 +72,10 @@ fn unsigned(bytes: &[u8]) -> u64 {
 }
 
 fn leaf(shape: &Known, bytes: &[u8], cut_from: Option<u64>, nodes: &mut Nodes) -> Option<Value> {
+    let mut buffer = itoa::Buffer::new();
     let text: Cow<'_, str> = match shape.form {
         Form::Digits | Form::NegativeDigits => {
-            spelling::integer(shape.form == Form::NegativeDigits, bytes).into()
+            spelling::integer(shape.form == Form::NegativeDigits, bytes, &mut buffer)
         }
         Form::Signed => {
             with_sign(unsigned(bytes).into(), 8 * bytes.len().clamp(1, 8) as u32).to_string().into()
@@ -113,8 +114,10 @@ impl Composer {
     }
 
     pub fn compose(&mut self, program: &[u8], nodes: &mut Nodes) -> Option<Value> {
-        self.slots.resize(NODE_SLOTS + WATCHES, None);
-        self.shapes.resize(SHAPE_SLOTS, None);
+        if self.slots.is_empty() {
+            self.slots.resize(NODE_SLOTS + WATCHES, None);
+            self.shapes.resize(SHAPE_SLOTS, None);
+        }
         self.stack.clear();
         let value = self.run(program, nodes);
         if value.is_none() {

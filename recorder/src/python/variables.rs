@@ -21,7 +21,12 @@ pub struct Variable {
 impl Variable {
     /// Otherwise only the run can tell whether it is data at all.
     pub fn is_certain(&self) -> bool {
+        // `CONFIG.debug` is more likely an instance's, and then must not hide that field of `CONFIG`.
+        let owner = self.name.split('.').next().unwrap_or_default();
+        let is_class =
+            owner == "cls" || owner.starts_with(char::is_uppercase) && owner.contains(char::is_lowercase);
         matches!(self.place.0, Place::Slot | Place::Cell | Place::Global)
+            || self.place.0 == Place::Attribute && is_class
     }
 
     pub fn is_bound_by(&self, instruction: &Instruction) -> bool {

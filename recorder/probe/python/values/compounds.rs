@@ -4,7 +4,7 @@ use core::fmt::Write;
 
 use super::dicts::Attributes;
 use super::strings::{Characters, push_text, unsigned};
-use super::types::{Kind, Type};
+use super::types::{Kind, Type, bases, c_getter};
 use super::walk::{Name, Part, UNNAMED, Walk};
 use crate::python::api::{api, layout};
 use crate::python::raw::{At, NULL, type_flag};
@@ -47,6 +47,10 @@ impl Walk {
             Kind::Match => self.read_match(index),
             Kind::Exception => {
                 let is_whole = room > 0 && self.add_exception(index, class);
+                self.close(index, Form::Record, first, is_whole, UNKNOWN);
+            }
+            Kind::Future => {
+                let is_whole = self.add_state_of_future(index).is_some();
                 self.close(index, Form::Record, first, is_whole, UNKNOWN);
             }
             Kind::NdArray => self.read_ndarray(index),
@@ -177,6 +181,24 @@ impl Walk {
             && (earlier == NULL
                 || earlier == api().none
                 || self.add_if_room(index, earlier, Name::Fixed(name), false))
+    }
+
+    /// Its layout changes between patch releases, so all of it is guarded and its own getters read it.
+    /// They are C functions that only hand out what it holds.
+    fn add_state_of_future(&mut self, index: usize) -> Option<()> {
+        let object = self.nodes[index].object;
+        let class = bases(object.class()).find(|base| base.type_name() == b"_asyncio.Future")?;
+        self.guards.bytes(object.plus(16), class.word(32) - 16);
+        // With no event loop it is not initialised, and they would raise.
+        object.at(16).non_null()?;
+        for name in ["_state", "_result", "_exception"] {
+            let held = c_getter(class, name)?(object, NULL).non_null()?;
+            (api().release)(held);
+            if held != api().none {
+                self.add_child(index, held, Name::Fixed(&name[1..]), false);
+            }
+        }
+        Some(())
     }
 
     fn guard_key(&mut self, key: At) {

@@ -14,8 +14,8 @@ pub const MOST_SKIPPED: usize = 4096;
 pub enum Attributes {
     None,
     DictAt(usize),
-    /// After the items of a subclass of `tuple` or `int`, which are not followed.
-    Unread,
+    /// This far from the end of an instance whose size varies, as a subclass of `int` has it.
+    DictBeforeEnd(usize),
     Managed,
 }
 
@@ -24,7 +24,7 @@ impl Attributes {
         match class.word(288) as isize {
             _ if layout().minor >= 11 && class.flags() & type_flag::MANAGED_DICT != 0 => Self::Managed,
             0 => Self::None,
-            ..0 => Self::Unread,
+            offset @ ..0 => Self::DictBeforeEnd(offset.unsigned_abs()),
             offset => Self::DictAt(offset as usize),
         }
     }
@@ -34,6 +34,10 @@ impl Attributes {
         let class = object.class();
         let dict = match (self, layout().minor) {
             (Self::DictAt(offset), _) => guards.at(object, offset),
+            (Self::DictBeforeEnd(offset), _) => {
+                let items = (guards.word(object, 16) as isize).unsigned_abs();
+                guards.at(object, (class.word(32) + items * class.word(40)).next_multiple_of(8) - offset)
+            }
             (Self::Managed, minor) => {
                 let held = guards.at(object.minus(24), 0);
                 let values = match minor {

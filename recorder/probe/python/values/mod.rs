@@ -68,8 +68,7 @@ pub struct Answer {
     /// Its instructions wait for `send`.
     pub is_new: bool,
     pub may_change: bool,
-    /// 0 for plain data.
-    pub identity: u64,
+    pub has_identity: bool,
 }
 
 impl Values {
@@ -77,7 +76,7 @@ impl Values {
         Self { watches: (0..WATCHES).map(|_| Watch::default()).collect(), sender: Sender::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn look(&mut self, walk: &mut Walk, question: &Question<'_>) -> Answer {
         let Question { object, limits, known, is_held, era } = *question;
         let kind = walk.types.get(object.class()).kind;
@@ -87,7 +86,7 @@ impl Values {
             if is_new {
                 self.sender.add_node(walk, &walk.nodes[0]);
             }
-            return Answer { hash, is_new, may_change: false, identity: 0 };
+            return Answer { hash, is_new, may_change: false, has_identity: false };
         }
 
         let slot = spread(object, WATCHES);
@@ -117,8 +116,7 @@ impl Values {
             self.sender.add(Operation::Keep, NODE_SLOTS + slot);
             watch.sent_in = restart;
         }
-        let identity = if kind.has_identity() { object.0 as u64 } else { 0 };
-        Answer { hash: watch.hash, is_new, may_change: watch.may_change, identity }
+        Answer { hash: watch.hash, is_new, may_change: watch.may_change, has_identity: kind.has_identity() }
     }
 
     #[inline]

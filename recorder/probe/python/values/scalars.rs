@@ -87,8 +87,23 @@ impl Walk {
                 push_text(out, guards.at(object, layout().generator_name), guards).map(|()| out.push('>'))
             }),
             Kind::Builtin => text(&|out, guards| {
-                let name = guards.at(object, 16).at(0).c_text();
-                write!(out, "<built-in function {}>", core::str::from_utf8(name).ok()?).ok()
+                let (name, receiver) = (guards.at(object, 16).at(0).c_text(), guards.at(object, 24));
+                let name = core::str::from_utf8(name).ok()?;
+                match receiver
+                    .non_null()
+                    .map(|receiver| guards.at(receiver, 8))
+                    .filter(|class| *class != api().module_type)
+                {
+                    Some(class) => out.extend([
+                        "<built-in method ",
+                        name,
+                        " of ",
+                        core::str::from_utf8(class.type_name()).ok()?,
+                        " object>",
+                    ]),
+                    None => out.extend(["<built-in function ", name, ">"]),
+                }
+                Some(())
             }),
             Kind::Method => text(&|out, guards| {
                 let function = guards.at(object, 16);

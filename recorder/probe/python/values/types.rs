@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use super::dicts::{Attributes, lookup_text};
 use super::strings::{is_text, text_of};
 use crate::python::address_map::AddressMap;
-use crate::python::api::layout;
+use crate::python::api::{OneArgument, layout};
 use crate::python::raw::{At, NULL, type_flag};
 use crate::wire::python::Form;
 
@@ -50,6 +50,8 @@ pub enum Kind {
     Match,
     Exception,
     Instance,
+    /// One of asyncio's, or a task.
+    Future,
     // From here on they can be changed in place, as an instance can.
     List,
     Dict,
@@ -145,8 +147,14 @@ fn size(class: At) -> usize {
 }
 
 /// The type and those that its layout extends, itself first.
-fn bases(class: At) -> impl Iterator<Item = At> {
+pub fn bases(class: At) -> impl Iterator<Item = At> {
     core::iter::successors(Some(class), |class| class.at(256).non_null())
+}
+
+pub fn c_getter(class: At, name: &str) -> Option<OneArgument> {
+    let table = class.at(248).non_null()?;
+    let mut all = (0..).map(|index| table.plus(40 * index)).take_while(|entry| entry.at(0) != NULL);
+    all.find(|entry| entry.at(0).c_text() == name.as_bytes())?.read(8)
 }
 
 fn class_attribute(class: At, name: &str) -> At {
@@ -200,7 +208,8 @@ fn known_c_type(class: At) -> Option<Kind> {
         b"collections.OrderedDict" => Kind::OrderedDict,
         b"collections.deque" if size(class) >= 80 => Kind::Deque,
         b"array.array" if size(class) == 64 => Kind::Array,
-        b"re.Match" if size(class) == 80 => Kind::Match,
+        b"_asyncio.Future" => Kind::Future,
+        b"re.Match" if matches!(size(class), 80 | 88) => Kind::Match,
         b"decimal.Decimal" if size(class) == 104 => Kind::Decimal,
         b"datetime.date" => Kind::Date,
         b"datetime.datetime" => Kind::DateTime,

@@ -132,7 +132,7 @@ impl Walk {
     }
 
     /// Gives the value's hash. `is_pinned`: the root needs no guards if it cannot change.
-    #[inline]
+    #[inline(never)]
     pub fn run(&mut self, root: At, limits: &Limits, is_pinned: bool) -> Hash {
         self.nodes.clear();
         self.guards.list.clear();
