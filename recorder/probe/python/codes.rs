@@ -44,7 +44,10 @@ pub struct Variable {
 pub struct Line {
     /// A bit for each variable that it may bind. The last stands for all that follow.
     pub stores: u64,
+    /// It changes no object if it makes this many calls to recorded code...
     pub calls: u32,
+    /// ...and this variable, as in `count += 1`, holds nothing that can change.
+    pub augmented: Option<usize>,
 }
 
 impl Code {
@@ -249,6 +252,9 @@ fn read_plan(message: &mut Message<'_>, plan: u16, family: &[(At, usize)]) -> Op
                 Some(Line {
                     stores: u64::from(message.number()?) | u64::from(message.number()?) << 32,
                     calls: message.number()?,
+                    augmented: Some(message.number()?)
+                        .filter(|index| *index != u32::MAX)
+                        .map(|index| index as usize),
                 })
             })?,
             units: message.list(Message::number)?,

@@ -34,6 +34,7 @@ pub struct Activation {
     /// How many of this line's calls went straight to recorded code, and the last one's unit.
     calls_seen: u32,
     last_call: isize,
+    has_recorded_caller: bool,
 }
 
 pub struct PythonThread {
@@ -137,6 +138,17 @@ pub fn with(state: At, work: impl FnOnce(&mut Recorder<'_>) -> Option<()>) {
     });
 }
 
+impl Activation {
+    #[inline]
+    fn may_have_written(&self, seen: &[Seen]) -> bool {
+        // Before its first line nothing has happened, unless its beginning was not seen.
+        self.code.lines.get(self.line as usize).map_or(self.id == 0, |line| {
+            line.calls > self.calls_seen
+                || line.augmented.is_some_and(|index| seen[self.first_seen + index].may_change)
+        })
+    }
+}
+
 impl PythonThread {
     pub fn is_in_a_frame(&self) -> bool {
         !self.stack.is_empty()
@@ -145,7 +157,7 @@ impl PythonThread {
 
 impl Recorder<'_> {
     #[inline]
-    fn push(&mut self, frame: Frame, code: &'static Code) {
+    fn push(&mut self, frame: Frame, code: &'static Code, has_recorded_caller: bool) {
         let first_seen =
             self.python.stack.last().map_or(0, |caller| caller.first_seen + caller.code.variables.len());
         self.python.seen.truncate(first_seen);
@@ -162,21 +174,24 @@ impl Recorder<'_> {
             line,
             calls_seen,
             last_call,
+            has_recorded_caller,
         });
     }
 
-    /// Notes what the caller's line has done so far.
+    /// Notes what the caller's line has done so far. Gives whether that is the top recorded frame.
     #[inline]
-    fn account_for_call(&mut self, callee: Frame) {
-        let caller = self.python.stack.last_mut().filter(|caller| callee.was_called_by(caller.frame));
-        let is_all_seen = caller.is_some_and(|caller| {
-            let at = caller.frame.unit();
-            if caller.code.unit(at) & unit::CALLS != 0 && at > caller.last_call {
-                (caller.calls_seen, caller.last_call) = (caller.calls_seen + 1, at);
-            }
-            caller.code.lines.get(caller.line as usize).is_some_and(|line| line.calls <= caller.calls_seen)
-        });
-        self.shared.era += u64::from(!is_all_seen);
+    fn account_for_call(&mut self, callee: Frame) -> bool {
+        let (below, is_direct) = callee.caller();
+        let Some(caller) = self.python.stack.last_mut().filter(|caller| caller.frame == below) else {
+            self.shared.era += 1;
+            return false;
+        };
+        let at = below.unit();
+        if is_direct && caller.code.unit(at) & unit::CALLS != 0 && at > caller.last_call {
+            (caller.calls_seen, caller.last_call) = (caller.calls_seen + 1, at);
+        }
+        self.shared.era += u64::from(caller.may_have_written(&self.python.seen));
+        true
     }
 
     /// Nothing says when an object is freed, but an `__init__` says that the one at this address is new.
@@ -194,7 +209,7 @@ impl Recorder<'_> {
     /// The frame begins, or goes on after a suspension.
     #[inline]
     pub fn enter(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
-        self.account_for_call(frame);
+        let has_recorded_caller = self.account_for_call(frame);
         if let Some(receiver) = code
             .variables
             .first()
@@ -203,16 +218,21 @@ impl Recorder<'_> {
             self.note_birth(frame.cell(receiver.place.1));
         }
         if code.flags & code_flag::RESUMABLE != 0 {
-            return self.enter_resumable(frame, code);
+            return self.enter_resumable(frame, code, has_recorded_caller);
         }
-        self.push(frame, code);
+        self.push(frame, code, has_recorded_caller);
         self.observe(0)?;
         let id = self.ring.tick(1);
         self.python.stack.last_mut()?.id = id;
         self.ring.send(Tag::Site, code.plan, code.first_site + first::ENTER_SITE, [id, frame.0.0 as u64])
     }
 
-    fn enter_resumable(&mut self, frame: Frame, code: &'static Code) -> Option<()> {
+    fn enter_resumable(
+        &mut self,
+        frame: Frame,
+        code: &'static Code,
+        has_recorded_caller: bool,
+    ) -> Option<()> {
         let process = link::process()?;
         let is_fresh = frame.unit() <= code.start_unit;
         let earlier =
@@ -227,7 +247,7 @@ impl Recorder<'_> {
         if let Some([thread, frame, line]) = spawner {
             self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
         }
-        self.push(frame, code);
+        self.push(frame, code, has_recorded_caller);
         self.observe(0)?;
         let step = self.ring.tick(1);
         let (id, resumptions) = earlier.map_or((step, 0), |earlier| (earlier.id, earlier.resumptions));
@@ -265,7 +285,7 @@ impl Recorder<'_> {
                 .resumables
                 .insert(frame, Resumable { id: step - 1, resumptions: 1, process, spawner: None });
         }
-        self.push(frame, code);
+        self.push(frame, code, false);
         self.ring.send(Tag::Rejoin, code.plan, code.first_site + first::ENTER_SITE, [step, frame.0.0 as u64])
     }
 
@@ -289,8 +309,7 @@ impl Recorder<'_> {
         }
         let top = self.python.stack.last()?;
         let line = code.lines.get(top.line as usize);
-        // Before its first line nothing has happened, unless its beginning was not seen.
-        let is_untouched = line.map_or(top.id != 0, |line| line.calls <= top.calls_seen);
+        let is_untouched = !top.may_have_written(&self.python.seen);
         self.shared.era += u64::from(!is_untouched);
         if line.is_some() || !is_untouched || top.stated_in != self.python.values.sender.restart {
             self.observe(line.map_or(u64::MAX, |line| line.stores))?;
@@ -309,7 +328,7 @@ impl Recorder<'_> {
     #[inline]
     pub fn leave(&mut self, frame: Frame, code: &'static Code, leaving: Leaving) -> Option<()> {
         self.end_line(frame, code)?;
-        self.python.stack.pop();
+        let has_recorded_caller = self.python.stack.pop()?.has_recorded_caller;
         let (variable, object, how) = match leaving {
             // Nobody takes what a module or a class's body returns.
             Leaving::Return(_) if code.flags & code_flag::OPTIMIZED == 0 => {
@@ -322,6 +341,8 @@ impl Recorder<'_> {
         if object != NULL {
             self.report(code, variable, object)?;
         }
+        // Code that is not recorded goes on, with no event.
+        self.shared.era += u64::from(!has_recorded_caller);
         if how != exit::SUSPEND && code.flags & code_flag::RESUMABLE != 0 {
             self.shared.resumables.remove(&frame);
         }

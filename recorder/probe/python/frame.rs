@@ -73,13 +73,20 @@ impl Frame {
         }
     }
 
-    /// Whether the interpreter called it from `caller` with no C function in between.
+    /// The Python frame below it, and whether no C function is known to lie in between.
     #[inline]
-    pub fn was_called_by(self, caller: Self) -> bool {
+    pub fn caller(self) -> (Self, bool) {
         match layout().minor {
-            ..=10 => false,
-            11 => self.0.at(48) == caller.0 && self.0.read::<u8>(68) == 0,
-            _ => self.0.at(8) == caller.0,
+            ..=10 => (Self(self.0.at(24)), false),
+            11 => (Self(self.0.at(48)), self.0.read::<u8>(68) == 0),
+            minor => {
+                // The interpreter puts a frame of its own under each that C code calls.
+                const FIRST_INTERNAL_OWNER: u8 = 3;
+                let below = self.0.at(8);
+                let is_internal = below != NULL
+                    && below.read::<u8>(if minor < 14 { 70 } else { 74 }) >= FIRST_INTERNAL_OWNER;
+                (Self(if is_internal { below.at(8) } else { below }), !is_internal)
+            }
         }
     }
 

@@ -17,7 +17,7 @@ pub struct Seen {
     /// Only compared, since it may be gone.
     object: At,
     hash: Hash,
-    may_change: bool,
+    pub may_change: bool,
 }
 
 impl Seen {

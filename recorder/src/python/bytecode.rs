@@ -23,6 +23,7 @@ pub enum Op {
     LoadName,
     StoreName,
     LoadAttribute,
+    LoadMethod,
     StoreAttribute,
     Duplicate,
     /// It makes a function, or imports.
@@ -30,6 +31,7 @@ pub enum Op {
     Call,
     /// In place, or not, by its argument.
     Arithmetic,
+    InPlace,
     Write,
     Next,
     EndLoop,
@@ -41,7 +43,7 @@ pub enum Op {
 }
 
 /// An opcode's number in each release from 3.9 to 3.14, or 0.
-const OPCODES: [(&str, Op, [u8; 6]); 54] = [
+const OPCODES: [(&str, Op, [u8; 6]); 55] = [
     ("EXTENDED_ARG", Op::Extend, [144, 144, 144, 144, 71, 69]),
     ("RESUME", Op::Resume, [0, 0, 151, 151, 149, 128]),
     ("LOAD_FAST", Op::LoadSlot, [124, 124, 124, 124, 85, 84]),
@@ -59,6 +61,7 @@ const OPCODES: [(&str, Op, [u8; 6]); 54] = [
     ("DELETE_GLOBAL", Op::StoreGlobal, [98, 98, 98, 98, 66, 64]),
     ("LOAD_NAME", Op::LoadName, [101, 101, 101, 101, 92, 93]),
     ("STORE_NAME", Op::StoreName, [90, 90, 90, 90, 114, 116]),
+    ("LOAD_METHOD", Op::LoadMethod, [160, 160, 160, 0, 0, 0]),
     ("LOAD_ATTR", Op::LoadAttribute, [106, 106, 106, 106, 82, 80]),
     ("STORE_ATTR", Op::StoreAttribute, [95, 95, 95, 95, 108, 110]),
     ("DELETE_ATTR", Op::StoreAttribute, [96, 96, 96, 96, 63, 61]),
@@ -123,7 +126,7 @@ impl Decoder {
     pub fn new(minor: u32) -> Self {
         let mut ops = [Op::Other; 256];
         OPCODES.iter().for_each(|(_, op, numbers)| ops[usize::from(numbers[minor as usize - 9])] = *op);
-        OLD_IN_PLACE.iter().filter(|_| minor < 11).for_each(|number| ops[usize::from(*number)] = Op::Write);
+        OLD_IN_PLACE.iter().filter(|_| minor < 11).for_each(|number| ops[usize::from(*number)] = Op::InPlace);
         Self { minor, ops }
     }
 
@@ -144,14 +147,14 @@ impl Decoder {
             let has_flag =
                 op == Op::LoadGlobal && self.minor >= 11 || op == Op::LoadAttribute && self.minor >= 12;
             let (op, plain) = match op {
-                Op::Arithmetic if IN_PLACE_ARGUMENTS.contains(&argument) => (Op::Write, argument),
+                Op::Arithmetic if IN_PLACE_ARGUMENTS.contains(&argument) => (Op::InPlace, argument),
                 Op::LoadCell | Op::StoreCell => (op, first_cell + argument),
                 _ => (op, argument >> u32::from(has_flag)),
             };
             found.push(Instruction {
                 op,
                 argument: plain,
-                is_callee: has_flag && argument & 1 != 0,
+                is_callee: has_flag && argument & 1 != 0 || op == Op::LoadMethod,
                 line,
                 unit,
                 units: 1,

@@ -3,6 +3,7 @@
 
 mod bytecode;
 mod description;
+mod effects;
 mod line_table;
 mod plan;
 mod source;
@@ -18,6 +19,7 @@ use backstory_store::model::{Problem, SourceFile, Unrecorded};
 use foldhash::{HashMap, HashSet};
 
 use self::description::Module;
+use crate::scope::python::SUPPORTED;
 use crate::session::legend::Legend;
 use crate::session::wire::python::{Message, Topic};
 use crate::{Placement, Settings};
@@ -110,7 +112,7 @@ impl Planner {
         let program = std::fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
         let name = ["Python", version.split(' ').next().unwrap_or_default()].join(" ");
         let detail = format!("{} ({}) ran unrecorded, because {reason}", name.trim_end(), program.display());
-        let hint = format!("use {}", crate::scope::python::SUPPORTED);
+        let hint = format!("use {}", SUPPORTED);
         let problem = self.refused.insert(detail.clone()).then_some(Problem { detail, hint });
         Answer { problems: problem.into_iter().collect(), ..Answer::default() }
     }

@@ -5,30 +5,14 @@ use foldhash::HashSet;
 
 use super::bytecode::{Decoder, Instruction, Op};
 use super::description::{Code, Module};
+use super::effects::{augmented, calls_to_see};
 use super::variables::{self, Variable};
 use crate::Settings;
 use crate::session::legend::{self, Body, FileIndex, Legend, Point, Site};
 use crate::session::wire::plan::SiteKind;
-use crate::session::wire::python::{ALWAYS_WRITES, Write, code_flag, first, unit};
+use crate::session::wire::python::{Write, code_flag, first, unit};
 
 const FILE: FileIndex = FileIndex(0);
-/// Built-in functions that change no object. Whatever Python code they run has events of its own.
-const HARMLESS: [&str; 14] = [
-    "abs",
-    "bool",
-    "callable",
-    "chr",
-    "enumerate",
-    "id",
-    "isinstance",
-    "issubclass",
-    "len",
-    "ord",
-    "range",
-    "super",
-    "type",
-    "zip",
-];
 
 pub struct Planned {
     pub bytes: Vec<u8>,
@@ -85,22 +69,6 @@ fn starts_with_word(source: &[&str], line: u32, words: &[&str]) -> bool {
     first.is_some_and(|first| words.contains(&first))
 }
 
-/// How many calls a line must be seen to make to recorded code, for it to have changed no object itself.
-fn calls_to_see(code: &Code<'_>, own: &[&Instruction]) -> u32 {
-    let writes =
-        |op| matches!(op, Op::Write | Op::StoreAttribute | Op::StoreGlobal | Op::StoreName | Op::Send);
-    if own.iter().any(|instruction| writes(instruction.op)) {
-        return ALWAYS_WRITES;
-    }
-    let is_harmless = |load: &&&Instruction| {
-        load.op == Op::LoadGlobal
-            && load.is_callee
-            && code.names.get(load.argument).is_some_and(|name| HARMLESS.contains(&name.as_str()))
-    };
-    let calls = own.iter().filter(|instruction| instruction.op == Op::Call).count();
-    calls.saturating_sub(own.iter().filter(is_harmless).count()) as u32
-}
-
 fn unit_flags(instruction: &Instruction) -> u32 {
     match instruction.op {
         Op::Call => unit::CALLS,
@@ -148,7 +116,11 @@ impl Planned {
                 .enumerate()
                 .filter(|(_, variable)| own.iter().any(|it| variable.is_bound_by(it)));
             let stores = bound.fold(0_u64, |stores, (index, _)| stores | 1 << index.min(63));
-            [stores as u32, (stores >> 32) as u32, calls].into_iter().for_each(|number| out.number(number));
+            let augmented = augmented(own)
+                .and_then(|store| variables.iter().position(|variable| variable.is_bound_by(store)));
+            [stores as u32, (stores >> 32) as u32, calls, augmented.map_or(u32::MAX, |index| index as u32)]
+                .into_iter()
+                .for_each(|number| out.number(number));
         }
         out.number(instructions.iter().map(|instruction| instruction.units as u32).sum());
         let has_bare_raise: Vec<bool> =

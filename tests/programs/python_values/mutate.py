@@ -17,6 +17,7 @@ def touch(box, value):
     box.items[-1] = value
 def peek(box):
     return box.name
+Box.inner_getter = peek
 def pair(box):
     return box.count, box.items[-1]
 def work():
@@ -40,6 +41,9 @@ box.items[{i}] = None; box.items[{i}] = [{n}]
 box.items[{i}] = None; box.items[{i}] = b"%d" % {n}
 alias[{i}] = {n}
 alias.reverse()
+held = alias; held *= 1
+held = {n}; held += 1
+alias += ["more"][len(alias) > 50:]
 alias += [alias.pop(0)]
 alias[2:4] = {n}, {i}
 operator.setitem(alias, {i}, {n})
@@ -64,6 +68,7 @@ raw[{i}] = {n} % 256
 touch(box, {n})
 poke(box, {n})
 held = box.poked
+held = box.wrapped
 held = peek(box)
 held = pair(box)
 held = None; held = (box.count, {n})
@@ -86,6 +91,10 @@ class Box:
     @property
     def poked(self):
         self.items[-2] = self.count
+    @property
+    def wrapped(self):
+        self.inner_getter()
+        self.items[-4] = self.count
 def poke(box, value):
     box.items[-3] = value
 """

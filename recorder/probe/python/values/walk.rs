@@ -6,8 +6,11 @@ use alloc::vec::Vec;
 
 use super::guards::Guards;
 use super::types::Types;
+use crate::python::address_map::spread;
 use crate::python::raw::{At, NULL};
 use crate::wire::python::{Form, WHOLE};
+
+const RECENT: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -116,6 +119,8 @@ pub struct Walk {
     pub pairs: Vec<(At, At)>,
     /// Some of it can be changed in place.
     pub may_change: bool,
+    /// By address: the node that first had this object, if it is this walk's.
+    recent: [u32; RECENT],
 }
 
 impl Walk {
@@ -128,6 +133,7 @@ impl Walk {
             text: String::new(),
             pairs: Vec::new(),
             may_change: false,
+            recent: [0; RECENT],
         }
     }
 
@@ -168,10 +174,13 @@ impl Walk {
 
     #[inline]
     pub fn shape(&self, node: &Node) -> Hash {
-        self.fields(node).iter().fold(mix([0; 2], node.plain_shape()), |hash, child| match child.name {
-            Name::Fixed(name) => mix(hash, [identity(name), 0]),
-            Name::Key(key) => mix(hash, [key.word(24) as u64, 1]),
-        })
+        let names = self.fields(node).iter().map(|child| match child.name {
+            Name::Fixed(name) => identity(name),
+            Name::Key(key) => key.word(24) as u64,
+        });
+        let names = names
+            .fold(1, |hash: u64, name| (hash.rotate_left(29) ^ name).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        mix(node.plain_shape(), [names, 0])
     }
 
     #[inline]
@@ -280,13 +289,37 @@ impl Walk {
         false
     }
 
+    /// An object that has come up before is guarded already, as far as it is shown here, which is no
+    /// nearer. Gives true if it is a scalar, which needs no reading either.
+    #[inline]
+    fn repeat_earlier(&mut self, index: usize) -> bool {
+        let (before, rest) = self.nodes.split_at_mut(index);
+        let (node, recent) = (&mut rest[0], &mut self.recent);
+        let slot = &mut recent[spread(node.object, RECENT)];
+        let Some(earlier) =
+            before.get(*slot as usize).filter(|it| it.object == node.object && it.part == Part::Object)
+        else {
+            *slot = index as u32;
+            return false;
+        };
+        node.is_pinned = true;
+        let is_scalar = earlier.is_leaf() && earlier.form != Form::Missing;
+        if is_scalar {
+            *node = Node { name: node.name, ..*earlier };
+        }
+        is_scalar
+    }
+
     #[inline]
     pub fn read(&mut self, index: usize) {
-        let Node { object, part, is_pinned, .. } = self.nodes[index];
+        let (object, part) = (self.nodes[index].object, self.nodes[index].part);
         if object == NULL {
             return self.missing(index, "not initialised");
         }
-        let class = self.types.get(object.class());
+        if part == Part::Object && self.repeat_earlier(index) {
+            return;
+        }
+        let (class, is_pinned) = (self.types.get(object.class()), self.nodes[index].is_pinned);
         match part {
             Part::Object => self.nodes[index].type_name = &class.name,
             Part::Items => return self.read_items(index, class),

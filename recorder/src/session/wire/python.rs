@@ -19,8 +19,8 @@ codes! {
         /// Answer: the plan's number and the usual and focused value limits. Then for each code object
         /// 0 if it is not recorded; or 1, whether it is focused, its first site and first variable, the
         /// unit at which it begins, and counted lists of variables (a [`Place`] and an index for the
-        /// variable, the same for its owner), of lines (two words of stored variables, and the calls
-        /// that must be seen) and of [`unit`]s.
+        /// variable, the same for its owner), of lines (two words of stored variables, the calls that
+        /// must be seen, and the variable that is augmented) and of [`unit`]s.
         Code,
     }
 
