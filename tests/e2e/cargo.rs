@@ -44,6 +44,32 @@ fn a_doctests_own_lines_are_recorded() {
 }
 
 #[test]
+fn each_doctest_has_its_own_history_whatever_its_markdown() {
+    let project = Project::cargo("manual");
+    let test_of = |number: u32| {
+        let frames = project.ask(&["frames", "mark", "--limit=100", "--budget=100000"]);
+        let frame =
+            items(&frames["frames"]).iter().find(|frame| argument(frame, "number") == number.to_string());
+        frame.unwrap()["test"].as_str().unwrap().to_owned()
+    };
+    let count = || items(&project.ask(&["tests", "--budget=100000"])["tests"]).len();
+    let items = ["(line", "Included", "Indented", "Starred", "Nested", "Crowded (line 41)"];
+    let items = items.into_iter().chain(["Crowded (line 44)", "Crowded (line 47)", "Earlier", "Later"]);
+    for threads in ["--test-threads=1", "--test-threads=4"] {
+        project.record(&["cargo", "test", "--doc", "--", threads]).failed();
+        assert_eq!(count(), 13);
+        for (number, item) in (1..).zip(items.clone()) {
+            let test = test_of(number);
+            assert!(test.contains(&format!(" - {item}")), "{number} is in {test}");
+            assert_eq!(project.test(&test)["status"], if number == 7 { "failed" } else { "passed" });
+        }
+    }
+    // The terse format names only the failure.
+    project.record(&["cargo", "test", "--doc", "-q"]).failed();
+    assert_eq!((count(), test_of(7).as_str()), (10, "src/lib.rs - Crowded (line 44)"));
+}
+
+#[test]
 fn merged_doctests_keep_their_names() {
     let project = Project::cargo("depot");
     project.write("app/Cargo.toml", &project.read("app/Cargo.toml").replace("2021", "2024"));

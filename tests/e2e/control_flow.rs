@@ -74,6 +74,26 @@ fn a_death_keeps_the_last_line_and_the_cause() {
 }
 
 #[test]
+fn a_panic_that_aborts_is_the_tests_failure() {
+    let project = Project::rust_test("deaths").with_env("HOW", "panic");
+    for command in [&["./deaths"][..], &["./deaths", "--nocapture"]] {
+        project.record(command).exited(134);
+        let failure = project.test("dies")["failure"].to_string();
+        assert!(
+            ["at first", "while unwinding", "SIGABRT"].iter().all(|part| failure.contains(part)),
+            "{failure}"
+        );
+    }
+
+    let project = project.with_env("RUSTC_BOOTSTRAP", "1");
+    project.run(&[rustc(), "-g", "--test", "-Cpanic=abort", "-Zpanic-abort-tests", "deaths.rs"]).succeeded();
+    project.record(&["./deaths"]).exited(101);
+    assert_eq!(items(&project.ask(&["tests"])["tests"]).len(), 1);
+    let test = project.test("dies");
+    assert!(test["frame"].is_string() && test["failure"].to_string().contains("at first"), "{test}");
+}
+
+#[test]
 fn past_the_limit_the_ends_and_the_counts_are_kept() {
     let project = Project::rust_test("marathon");
     project.write("backstory.toml", "[limits]\nmax_steps = 20000\ntail_steps = 20000\n");

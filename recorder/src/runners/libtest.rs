@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use backstory_store::model::TestStatus;
 use serde_json::Value;
 
-use super::excerpt::{self, Tail};
+use super::excerpt::Tail;
+use super::panics::{self, is_panic};
 use super::{Format, Verdict};
 
 #[derive(Default)]
@@ -184,22 +185,12 @@ fn status(result: &str) -> Option<TestStatus> {
 /// The reason is what a test printed from its own last panic on, less the backtrace.
 fn failed(name: &str, printed: &str) -> Verdict {
     let lines: Vec<_> = printed.lines().collect();
-    let is_panic = |line: &&str| line.starts_with("thread '") && line.contains(" panicked at ");
     let own_thread = format!("thread '{name}' ");
     let own_panic = lines.iter().rposition(|line| is_panic(line) && line.starts_with(&own_thread));
-    let panic = own_panic.or_else(|| lines.iter().rposition(is_panic));
+    let panic = own_panic.or_else(|| lines.iter().rposition(|line| is_panic(line)));
     let start = panic.or_else(|| lines.iter().rposition(|line| line.starts_with("Error: ")));
-
-    let mut in_backtrace = false;
-    let mut reason = String::new();
-    for &line in &lines[start.unwrap_or(0)..] {
-        in_backtrace =
-            line.eq_ignore_ascii_case("stack backtrace:") || (in_backtrace && line.starts_with(' '));
-        if !(in_backtrace || line.starts_with("note: ") && line.contains("RUST_BACKTRACE=")) {
-            let thread = if is_panic(&line) { line.find("panicked at ") } else { None };
-            reason.push_str(&line[thread.unwrap_or(0)..]);
-            reason.push('\n');
-        }
+    Verdict {
+        failure: panics::reason(&lines[start.unwrap_or(0)..]),
+        ..Verdict::new(name, TestStatus::Failed)
     }
-    Verdict { failure: excerpt::failure(&reason), ..Verdict::new(name, TestStatus::Failed) }
 }

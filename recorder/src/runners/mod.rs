@@ -5,6 +5,7 @@ mod ctest;
 mod excerpt;
 mod googletest;
 mod libtest;
+mod panics;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use catch2::Catch2;
 use ctest::CTest;
 use googletest::GoogleTest;
 use libtest::Libtest;
+pub use panics::LastWords;
 
 /// Of a longer line only the two ends are read. A line of libtest's JSON holds all that a test printed.
 const LINE_BYTES: usize = 4 << 20;

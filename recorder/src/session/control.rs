@@ -260,10 +260,11 @@ impl Control {
             Some((*self.processes.get(&parent)?, thread_that_started(parent, child)))
         });
 
-        if name == "rustc" {
-            self.doctests.note_compiler(pid, &arguments);
-        }
-        let example = self.doctests.example_in(&program, pid, &self.settings.scope).filter(|_| !is_fork);
+        let example = match name.as_ref() {
+            _ if is_fork => None,
+            "rustc" => self.doctests.note_compiler(pid, &arguments),
+            _ => self.doctests.example_in(&program, pid),
+        };
         let (number, step) = (self.process_count, self.status.memory.header().steps.0.load(super::Relaxed));
         let step = self.launched_at.remove(&pid).unwrap_or(step);
         self.process_count += 1;

@@ -22,6 +22,8 @@ pub struct Sink {
     pub catalogue: Catalogue,
     /// The message of the panic that ended each test.
     pub panics: HashMap<TestId, String>,
+    /// The panics that were printed by a thread that then died in recorded code.
+    pub last_panics: HashMap<TestId, String>,
     futures: HashMap<FrameId, Future>,
 }
 
@@ -185,6 +187,7 @@ impl Sink {
             nodes,
             catalogue: Catalogue::default(),
             panics: HashMap::default(),
+            last_panics: HashMap::default(),
             futures: HashMap::default(),
         }
     }

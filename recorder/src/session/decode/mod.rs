@@ -3,6 +3,7 @@
 mod activation;
 mod backlog;
 mod catalogue;
+mod examples;
 pub mod nodes;
 mod observed;
 pub mod records;
@@ -352,9 +353,10 @@ impl Decoder<'_> {
         self.limits.is_final = true;
         self.settle();
         self.sink.write_waiting_futures();
-        let Sink { nodes: Nodes { mut writer, .. }, mut catalogue, panics, .. } = self.sink;
+        let Sink { nodes: Nodes { mut writer, .. }, mut catalogue, panics, last_panics, .. } = self.sink;
         panics.into_iter().for_each(|(test, message)| roster::explain(writer.test_mut(test), &message));
         self.roster.write_endings(&mut writer);
+        last_panics.into_iter().for_each(|(test, text)| roster::explain_abort(writer.test_mut(test), &text));
         catalogue.finish(&mut writer);
         if let missed @ 1.. = self.memory.header().threads_missed.load(Relaxed) {
             let detail = format!("{missed} threads ran unrecorded, because {RINGS} others were alive");

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use nix::sys::signal::Signal;
 
 use super::backlog::Leg;
-use crate::native::doctests::{Example, place_in_name};
+use super::examples::Examples;
+use crate::native::doctests::Example;
 use crate::runners::{Report, Verdict};
 use crate::session::control::Started;
 
@@ -17,6 +18,7 @@ pub struct Roster {
     /// By a ring's serial: each leg, with the step from which it holds.
     legs: HashMap<u32, Vec<(u64, Leg)>>,
     serial_by_thread: HashMap<(u32, u32), u32>,
+    examples: Examples,
     /// Counts the results, so that what waits for one knows when to look again.
     pub results: u64,
 }
@@ -51,9 +53,12 @@ fn describe(status: i32) -> String {
     }
 }
 
-/// What an example is called until rustdoc gives its full name.
-fn example_name(file: &str, line: u32) -> String {
-    format!("{file} - (line {line})")
+/// A panic that aborts ends the runner too, so only what the test's thread printed says why.
+pub fn explain_abort(test: &mut Test, panics: &str) {
+    let ending = test.failure.as_deref().filter(|ending| ending.ends_with(Signal::SIGABRT.as_str()));
+    if let (TestStatus::Unfinished, Some(ending)) = (test.status, ending) {
+        test.failure = Some(format!("{panics}\n{ending}"));
+    }
 }
 
 /// A runner prints no message under `--nocapture`, and the last of several panics may not be the test's.
@@ -86,22 +91,22 @@ impl Known {
 
     fn test(&mut self, name: &str, writer: &mut RunWriter) -> TestId {
         // CTest can run each test of a GoogleTest or Catch2 program by itself, under the same name.
-        if let Some(same) = self.run_as.filter(|id| writer.tests()[id.0 as usize].name == name) {
+        if let Some(same) = self.run_as.filter(|id| key(&writer.tests()[id.0 as usize].name) == key(name)) {
             return same;
         }
-        self.tests.get(&key(name)).copied().unwrap_or_else(|| {
-            let id = writer.test(Test {
-                name: name.into(),
-                suite: name
-                    .split_once(".py::")
-                    .map_or_else(|| self.suite(), |(file, _)| format!("{file}.py")),
-                status: TestStatus::Unfinished,
-                failure: None,
-                frame: None,
-            });
-            self.tests.insert(key(name), id);
-            id
-        })
+        self.tests.get(&key(name)).copied().unwrap_or_else(|| self.add_test(key(name), name, writer))
+    }
+
+    fn add_test(&mut self, key: String, name: &str, writer: &mut RunWriter) -> TestId {
+        let id = writer.test(Test {
+            name: name.into(),
+            suite: name.split_once(".py::").map_or_else(|| self.suite(), |(file, _)| format!("{file}.py")),
+            status: TestStatus::Unfinished,
+            failure: None,
+            frame: None,
+        });
+        self.tests.insert(key, id);
+        id
     }
 
     /// The test whose long name a runner has broken into lines, which leaves its spaces in doubt.
@@ -120,13 +125,10 @@ impl Known {
             return;
         }
         for Verdict { name, status, failure } in verdicts {
-            let awaited =
-                place_in_name(&name).and_then(|(file, line)| self.tests.remove(&example_name(file, line)));
-            if let Some(id) = awaited {
-                self.tests.insert(key(&name), id);
-            }
-            let id = self.wrapped_as(&name).unwrap_or_else(|| self.test(&name, writer));
+            let wrapped = self.wrapped_as(&name);
+            let id = wrapped.unwrap_or_else(|| self.test(&name, writer));
             let test = writer.test_mut(id);
+            let name = if wrapped.is_some() { test.name.clone() } else { name };
             // Of two runners, the outer one has the last word on the result and the inner one on why.
             let both_failed = test.status == TestStatus::Failed && status == TestStatus::Failed;
             let is_overruled = match self.run_as {
@@ -158,6 +160,58 @@ impl Roster {
             tests,
             run_as,
         });
+        self.note_example(self.processes.len() as u32 - 1);
+    }
+
+    fn note_example(&mut self, process: u32) -> Option<()> {
+        match self.processes[process as usize].started.example.as_ref()? {
+            Example::Compiled(build) => {
+                let is_rustdoc = |process: u32| self.processes[process as usize].suite() == "doctests";
+                let (rustdoc, thread, _) =
+                    self.ancestors(process).find(|(parent, ..)| is_rustdoc(*parent))?;
+                self.examples.add(build.clone(), rustdoc, thread);
+            }
+            Example::Run(program) => self.examples.get(program)?.process = Some(process),
+            Example::Named(_) => {}
+        }
+        Some(())
+    }
+
+    /// The test that this process is, if its runner starts one for each and does not say when.
+    fn test_of_process(&mut self, process: u32, writer: &mut RunWriter) -> Option<TestId> {
+        match self.processes[process as usize].started.example.clone()? {
+            Example::Named(name) => {
+                let (runner, ..) = self.ancestors(process).next()?;
+                let runner = &mut self.processes[runner as usize];
+                (!runner.is_part_of_a_test).then(|| runner.test(&name, writer))
+            }
+            Example::Run(program) => {
+                let example = self.examples.get(&program)?;
+                let rustdoc = &mut self.processes[example.rustdoc as usize];
+                if example.test.is_none() && !rustdoc.is_part_of_a_test {
+                    let key = program.to_string_lossy().into_owned();
+                    example.test = Some(rustdoc.add_test(key, &example.working_name(), writer));
+                }
+                example.test
+            }
+            Example::Compiled(_) => None,
+        }
+    }
+
+    /// Gives rustdoc's results to the examples that it ran, once it has no more to say.
+    fn name_examples(&mut self, rustdoc: u32, writer: &mut RunWriter) {
+        let has_succeeded = |process: u32| self.processes[process as usize].ending == Some(describe(0));
+        let (verdicts, named) = self.examples.take_named(rustdoc, has_succeeded);
+        let known = &mut self.processes[rustdoc as usize];
+        if known.is_part_of_a_test {
+            return;
+        }
+        for (name, example) in named {
+            // Its process may have events that are yet to be read.
+            let id = *example.test.get_or_insert_with(|| known.test(&name, writer));
+            known.tests.insert(key(&name), id);
+        }
+        known.judge(verdicts, writer);
     }
 
     pub fn note_ending(&mut self, pid: u32, status: i32) {
@@ -209,36 +263,18 @@ impl Roster {
             })
         };
         let parent = self.leg_at(identity.ancestor, step).or_else(by_process);
-        let example = self
-            .processes
-            .get(identity.process as usize)?
-            .started
-            .example
-            .clone()
-            .filter(|_| self.is_main_thread(identity));
-        let runner = self.ancestors(identity.process).next();
-        let example = example.zip(runner).map(|(example, (runner, ..))| {
-            let name = match example {
-                Example::Named(name) => name,
-                Example::At { file, line } => {
-                    let mut reported = self.processes[runner as usize].tests.keys();
-                    reported
-                        .find(|name| place_in_name(name) == Some((&file, line)))
-                        .cloned()
-                        .unwrap_or_else(|| example_name(&file, line))
-                }
-            };
-            self.processes[runner as usize].test(&name, writer)
-        });
+        self.processes.get(identity.process as usize)?;
+        let example =
+            self.is_main_thread(identity).then(|| self.test_of_process(identity.process, writer)).flatten();
         let is_run_as_test = |parent: &Leg| {
             parent.process != identity.process
                 && self.processes[parent.process as usize].report.runs_processes()
         };
         let run_as = parent.filter(is_run_as_test).and_then(|parent| parent.test);
-        if run_as.is_some() {
-            self.processes[identity.process as usize].run_as = run_as;
-        }
         let example = example.or(run_as);
+        if example.is_some() {
+            self.processes[identity.process as usize].run_as = example;
+        }
         if parent.is_some_and(|parent| parent.process != identity.process && parent.test.is_some())
             && example.is_none()
         {
@@ -334,7 +370,7 @@ impl Roster {
     /// Takes what a process's main thread wrote to standard output.
     pub fn hear(&mut self, process: u32, text: &[u8], writer: &mut RunWriter) -> &Report {
         let known = &mut self.processes[process as usize];
-        let verdicts = known.report.feed(text);
+        let verdicts = self.examples.hold_back(process, known.report.feed(text));
         self.results += verdicts.len() as u64;
         known.judge(verdicts, writer);
         &known.report
@@ -375,9 +411,11 @@ impl Roster {
     /// Settles the tests of a process whose last event has been read.
     pub fn conclude(&mut self, process: u32, writer: &mut RunWriter) {
         let Some(known) = self.processes.get_mut(process as usize) else { return };
-        let verdicts = known.report.finish();
+        let verdicts = self.examples.hold_back(process, known.report.finish());
         known.judge(verdicts, writer);
+        self.name_examples(process, writer);
         self.results += 1;
+        let known = &self.processes[process as usize];
         for id in known.tests.values().filter(|_| known.report.ended()) {
             // The terse format names only the tests that do not pass.
             let test = writer.test_mut(*id);

@@ -13,6 +13,7 @@ use foldhash::HashMap;
 use super::activation::{Activation, Ending, Sink};
 use super::observed::{DROPPED, Observed, Sighting};
 use super::records::{Record, records};
+use crate::runners::LastWords;
 use crate::session::wire::events::{Channel, Tag, exit};
 use crate::session::wire::plan::SiteKind;
 
@@ -48,6 +49,7 @@ pub struct Track {
     ran: Vec<Vec<bool>>,
     newly_ran: Vec<(u16, u32)>,
     output_bytes: usize,
+    last_words: LastWords,
     /// The caller, its line and the depth of the task that is about to be polled.
     spawner: Option<(FrameId, u32, u32)>,
 }
@@ -69,6 +71,7 @@ impl Track {
             ran,
             newly_ran,
             output_bytes,
+            last_words: LastWords::default(),
             spawner: None,
             panic: None,
             awaited: None,
@@ -111,6 +114,7 @@ impl Track {
         self.stack.iter_mut().for_each(|activation| activation.flush(self.thread, sink));
         self.write_lines(sink);
         (self.thread, self.root, self.ran) = (thread, None, Vec::new());
+        self.last_words = LastWords::default();
     }
 
     /// Writes the open frames as they stand, in case the recorder is killed.
@@ -130,6 +134,9 @@ impl Track {
     }
 
     pub fn finish(&mut self, sink: &mut Sink) {
+        let test =
+            sink.nodes.writer.threads()[self.thread.0 as usize].test.filter(|_| !self.stack.is_empty());
+        sink.last_panics.extend(test.and_then(|test| Some((test, self.last_words.panics()?))));
         if self.gap.is_none() {
             // The line that a thread died on is worth seeing, whatever it is.
             self.stack.len().checked_sub(1).into_iter().for_each(|top| self.speak_up(top, sink));
@@ -194,6 +201,9 @@ impl Track {
     fn printed(&mut self, record: &Record<'_>, sink: &mut Sink) -> Option<()> {
         let (text, top) = (record.text().filter(|text| !text.is_empty())?, self.stack.len().checked_sub(1));
         self.output_bytes += text.len();
+        if top.is_some() {
+            self.last_words.push(text);
+        }
         if top.is_none() && self.drops_bare_output || self.output_bytes - text.len() > MAX_OUTPUT_BYTES {
             return None;
         }
