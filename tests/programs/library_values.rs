@@ -33,6 +33,7 @@ struct Counted<T: ?Sized> {
     _tail: T,
 }
 
+#[derive(Default)]
 struct Marker;
 
 impl fmt::Display for Marker {
@@ -99,4 +100,6 @@ fn main() {
     reads(None::<fn()>, "None");
     reads(paired(marker), "(1, fn() -> Marker, 2)");
     Marker.to_string();
+    let make = || Marker::default();
+    make();
 }

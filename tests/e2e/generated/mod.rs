@@ -106,11 +106,11 @@ fn check(seed: u64, cases: usize, tally: &mut Tally) {
         let what = format!("seed {seed}, `{variable}` in {function}, a {}", program.types[function]);
         let frame = frames.get(function).unwrap_or_else(|| panic!("no frame: {what}"));
         let result = text_if_any(&frame["outcome"]["value"]);
-        // Debug information omits a result that has no size, and the source does not give a closure's.
-        let omitted = if function.ends_with("{closure}") { "()" } else { "<missing: zero-sized>" };
-        let is_omitted = variable == "return" && zero_sized.contains(function) && result == omitted;
+        // Debug information omits a result that has no size.
+        let is_omitted =
+            variable == "return" && zero_sized.contains(function) && result == "<missing: zero-sized>";
         match values[..] {
-            [(0, value)] if is_omitted && result != value => tally.zero_sized += 1,
+            [(0, _)] if is_omitted => tally.zero_sized += 1,
             [(0, value)] if variable == "return" => tally.add(&what, value, &result),
             [(0, value)] => {
                 let found = items(&frame["args"]).iter().find(|argument| argument["name"] == variable);

@@ -1,5 +1,6 @@
 //! What only the source says of a Rust function: its calling convention, and a result that has no size.
 
+use super::wrappers::DOCTEST_FRAME;
 use crate::native::debug::functions::Body;
 use crate::native::debug::names::split_outside;
 use crate::native::debug::sources::{Sources, find_word, has_word};
@@ -46,9 +47,18 @@ fn convention_in(qualifiers: &str) -> Convention {
     }
 }
 
-/// The result's type as it is written, unless it is `()`.
+/// The type of a result that has no size, as it is written, and empty if it is written nowhere, as for
+/// a closure or a derived function. `None` if it is known to be `()`.
 pub fn written_result(body: &Body<'_>, sources: &Sources<'_>) -> Option<String> {
-    result_in(&declaration(body, sources)?.1).map(String::from)
+    let name = body.name.rsplit("::").next().unwrap_or_default();
+    let is_own = |text: &String| {
+        let named = text["fn".len()..].trim_start().trim_start_matches("r#");
+        named.starts_with(['$', '[']) || find_word(named, name).next() == Some(0)
+    };
+    match declaration(body, sources).map(|(_, text)| text).filter(is_own) {
+        Some(text) => result_in(&text).map(String::from),
+        None => (body.name != DOCTEST_FRAME).then(String::new),
+    }
 }
 
 fn result_in(text: &str) -> Option<&str> {

@@ -10,6 +10,7 @@ use crate::native::debug::names;
 use crate::native::debug::sources::has_word;
 
 const DOCTEST_BODY: &str = "_doctest_main_";
+pub const DOCTEST_FRAME: &str = "doctest";
 
 #[derive(Default)]
 pub struct Wrappers {
@@ -69,7 +70,7 @@ impl Wrappers {
             return false;
         }
         if let Some((_, within)) = name.split_once(DOCTEST_BODY) {
-            *name = format!("doctest{}", &within[within.find("::").unwrap_or(within.len())..]);
+            *name = format!("{DOCTEST_FRAME}{}", &within[within.find("::").unwrap_or(within.len())..]);
         }
         let Some((written, within)) =
             name.split_once("::{async}").filter(|(written, _)| self.around_blocks.contains(*written))
