@@ -43,6 +43,11 @@ fn on_a_plain_executor() {
         (vec!["3".into(), "7".into()], vec!["\"later\"".into()])
     );
 
+    // The future has no more use for `self` during its last `await`.
+    let running_out = project.frame("run_out@1");
+    assert_eq!(changes(&running_out, "self.ticks"), ["1", "2"]);
+    assert_eq!(changes(&running_out, "rest"), ["[2]"]);
+
     let outcome = &project.frame("fails@1")["outcome"];
     assert_eq!((outcome["kind"].as_str(), text(&outcome["value"])), (Some("raise"), "\"code 7\"".into()));
 }
@@ -68,4 +73,9 @@ fn on_tokio_a_task_belongs_to_the_frame_and_test_that_spawned_it() {
     assert_eq!(project.calls("one_thread"), 1);
     assert_eq!(changes(&project.frame("one_thread@1"), "done"), ["3"]);
     assert!(lines(&project.frame("one_thread@1")).is_sorted());
+
+    let frame = project.frame("shares_names_with_macros@1");
+    for (name, value) in [("futures", "5"), ("args", "6"), ("done", "99"), ("output", "100")] {
+        assert_eq!(changes(&frame, name), [value], "{name}");
+    }
 }

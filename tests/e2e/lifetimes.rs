@@ -92,6 +92,11 @@ fn each_pass_of_a_loop_on_one_line_is_a_step() {
 }
 
 #[test]
+fn each_pass_of_a_while_let_binds_anew() {
+    assert_eq!(changes(&RECORDED.frame("popped@1"), "item"), ["5", "5", "6"]);
+}
+
+#[test]
 fn the_bindings_of_patterns_are_arguments() {
     let arguments = |call: &str| {
         let given = items(&RECORDED.frame(call)["args"]).to_vec();

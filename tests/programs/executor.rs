@@ -96,3 +96,28 @@ fn panics() {
     let mut task: Task = Box::pin(fails(7));
     while poll_once(&mut task).is_pending() {}
 }
+
+struct Meter {
+    ticks: u32,
+}
+
+impl Meter {
+    async fn tick(&mut self) -> Result<(), u32> {
+        Pause(false).await;
+        self.ticks += 1;
+        if self.ticks < 2 { Ok(()) } else { Err(self.ticks) }
+    }
+
+    async fn run_out(&mut self, mut rest: &[u8]) -> Result<usize, u32> {
+        rest = &rest[1..];
+        self.tick().await?;
+        self.tick().await?;
+        Ok(rest.len())
+    }
+}
+
+#[test]
+fn returns_early() {
+    let mut task: Task = Box::pin(async { Meter { ticks: 0 }.run_out(&[1, 2]).await.unwrap_err() });
+    while poll_once(&mut task).is_pending() {}
+}

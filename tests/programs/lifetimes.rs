@@ -136,6 +136,14 @@ fn one_line_loop(items: &[u32]) -> u32 {
     sum
 }
 
+fn popped(mut items: Vec<u32>) -> u32 {
+    let mut sum = 0;
+    while let Some(item) = items.pop() {
+        sum += item;
+    }
+    sum
+}
+
 fn changed_on_the_last_line(items: &mut [u32]) {
     for item in items.iter_mut() {
         *item += 10;
@@ -228,6 +236,7 @@ fn main() {
     assigned_late(2);
     constants(1);
     one_line_loop(&[5, 5, 6]);
+    popped(vec![6, 5, 5]);
     changed_on_the_last_line(&mut [1, 2]);
     changed_then_returned();
     moved_in_part_then_written(Parcel { label: String::new(), weights: Vec::new() }, (vec![1, 2, 3], 1));

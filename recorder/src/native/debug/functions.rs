@@ -5,6 +5,7 @@ use std::ops::Range;
 use backstory_store::model::{Language, Role};
 use gimli::AttributeValue;
 
+use super::bindings::{self, Mention};
 use super::dwarf::Die;
 use super::lines::Row;
 use super::location::{self, Address, Locations, Origin};
@@ -311,7 +312,13 @@ impl<'a> Walk<'_, 'a> {
             && self.function.future.is_some()
             && self.function.variables.iter().any(same_argument)
         {
-            // An `async fn` moves each argument into a local of the same name.
+            // An `async fn` moves each argument into a local of the same name, which the future keeps only
+            // until its last use. The first place stays, so a reference that cannot change is watched there.
+            let is_original =
+                |other: &Variable<'_>| same_argument(other) && other.type_die.key() == type_die.key();
+            if self.is_fixed_reference(die, &name, line) && self.function.variables.iter().any(is_original) {
+                return None;
+            }
             Role::Argument
         } else if is_static
             || die.flag(gimli::DW_AT_declaration)
@@ -337,8 +344,22 @@ impl<'a> Walk<'_, 'a> {
         // rustc spells the capture of `self.text` as `self__text`.
         let is_field = is_rust && role == Role::Captured && !name.starts_with('_');
         let name = if is_field { name.replace("__", ".") } else { name };
+        if is_rust && role == Role::Local {
+            self.drop_namesakes(die, &name, line, type_die);
+        }
         self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
         Some(())
+    }
+
+    /// In `let output = select! { .. }` the macro's own `output` has the same line, and comes first.
+    fn drop_namesakes(&mut self, die: Die<'_>, name: &str, line: u32, type_die: Die<'_>) {
+        let text = self.reader.declared(die).and_then(|(file, _)| self.reader.sources.line(file, line));
+        if text.is_some_and(|text| bindings::only_takes_macros_result(text, name)) {
+            self.function.variables.retain(|other| {
+                (other.role, other.line, &*other.name) != (Role::Local, line, name)
+                    || other.type_die.key() == type_die.key()
+            });
+        }
     }
 
     /// clang describes a lambda's captures only as the fields of its `this`.
@@ -356,6 +377,20 @@ impl<'a> Walk<'_, 'a> {
             self.function.variables.push(Variable { name, role, line, type_die, locations, block, body });
         }
         Some(())
+    }
+
+    /// Whether it is a reference, and its line does not declare it `mut`.
+    fn is_fixed_reference(&self, die: Die<'_>, name: &str, line: u32) -> bool {
+        let text = self.reader.declared(die).and_then(|(file, _)| self.reader.sources.line(file, line));
+        let is_mutable = |text: &str, at: usize| {
+            let before = text[..at].trim_end().strip_suffix("mut").map(str::trim_end);
+            // In `&mut self` it is the target that can change.
+            before.is_some_and(|before| before.is_empty() || before.ends_with(['(', ',', ']']))
+        };
+        die.type_die().and_then(Die::name).is_some_and(|type_name| type_name.starts_with('&'))
+            && text.is_some_and(|text| {
+                has_word(text, name) && !find_word(text, name).any(|at| is_mutable(text, at))
+            })
     }
 
     /// Whether a pattern among the parameters binds it, as in `|(key, value)|`.
@@ -394,7 +429,11 @@ impl<'a> Walk<'_, 'a> {
                 let loop_source = find_word(text, "for").next().and(find_word(text, "in").next());
                 !has_word(&text[..loop_source.unwrap_or(text.len())], name)
             }
-            Some(text) => !has_word(text, name),
+            Some(text) => match bindings::mention(text, name) {
+                Mention::None => true,
+                Mention::GivenToMacro => self.is_confined(block, line),
+                Mention::MayBind => false,
+            },
         };
         // `?` and `.await` bind everyday names too, but only for a part of their own line.
         let beside = |sign: &str| {
@@ -413,8 +452,13 @@ impl<'a> Walk<'_, 'a> {
             let first = rows.partition_point(|row| row.address <= range.start).saturating_sub(1);
             &rows[first..rows.partition_point(|row| row.address < range.end).max(first)]
         };
-        self.function.blocks[block].ranges.iter().flat_map(within).all(|row| {
-            row.line == 0 || row.line.saturating_add_signed(self.function.line_shift as i32) == line
+        // Inlined library code counts as its caller's line, and a future's bookkeeping has the function's.
+        let is_recorded =
+            |row: &&Row| self.function.files.get(row.file as usize).is_some_and(Option::is_some);
+        let first_line = self.function.future.map(|_| self.function.bodies[0].declared.1);
+        self.function.blocks[block].ranges.iter().flat_map(within).filter(is_recorded).all(|row| {
+            let own = row.line.saturating_add_signed(self.function.line_shift as i32);
+            row.line == 0 || own == line || Some(own) == first_line
         })
     }
 }

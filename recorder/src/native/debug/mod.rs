@@ -1,5 +1,6 @@
 //! Reads an executable or library: its ELF structure and its DWARF.
 
+mod bindings;
 pub mod dwarf;
 pub mod functions;
 pub mod image;

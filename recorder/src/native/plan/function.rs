@@ -126,7 +126,7 @@ impl<'a> Planner<'a> {
         let lifetimes =
             Subject { function: &function, code, effects: &effects, graph: &graph, slots: &slots, types }
                 .analyse();
-        let chosen = sites::choose(&graph, &lifetimes, &slots, code);
+        let chosen = sites::choose(&graph, &lifetimes, &slots, code, function.language);
         let unfilled = Unfilled::find(&function, code, &effects, &slots, &chosen, &mut self.loader.types);
         let types = &self.loader.types;
 

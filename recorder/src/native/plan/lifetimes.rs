@@ -354,7 +354,10 @@ impl Subject<'_, '_> {
             slot.block == 0
                 && slot.role == Role::Argument
                 && self.function.future.is_some()
-                && self.slots.iter().any(|other| other.block != 0 && other.name == slot.name)
+                && self
+                    .slots
+                    .iter()
+                    .any(|other| other.block != 0 && other.role == slot.role && other.name == slot.name)
         };
         let mut own = vec![Bits::default(); self.function.blocks.len()];
         self.slots

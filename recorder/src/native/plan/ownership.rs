@@ -123,9 +123,11 @@ impl Subject<'_, '_> {
         };
         let kept = self.all(|slot| {
             let is_own = |(name, at, _): &(String, i64, i64)| {
-                Some(*at) == offset(slot) && (slot.block == 0 || *name == slot.name.replace("__", "."))
+                Some(*at) == offset(slot) && *name == slot.name.replace("__", ".")
             };
-            slot.role == Role::Global || fields.iter().any(is_own)
+            // Captures keep their place, though a state that has a local of the same name omits it.
+            let is_capture = slot.block == 0 && slot.role != Role::Local && offset(slot).is_some();
+            slot.role == Role::Global || is_capture || fields.iter().any(is_own)
         });
         let overlaid = self.all(|slot| {
             offset(slot).is_some_and(|own| {

@@ -3,7 +3,7 @@
 //! There is one wherever the line changes. More go within a line where a value would otherwise be
 //! gone before the next one. Each looks only at what may have changed since the one before.
 
-use backstory_store::model::Role;
+use backstory_store::model::{Language, Role};
 
 use super::bits::Bits;
 use super::code::{Code, Flow};
@@ -66,6 +66,9 @@ struct Chooser<'c> {
     graph: &'c Graph,
     lifetimes: &'c Lifetimes,
     everything: Bits,
+    /// The bindings of Rust's patterns. Debug information has those of a `while let` in scope at the
+    /// loop's head, where the last pass's are gone.
+    of_patterns: Bits,
     lines: Vec<Option<Purpose>>,
     /// The variables whose `let` has no code of its own, each with its line.
     constants: Vec<(Place, usize)>,
@@ -73,7 +76,13 @@ struct Chooser<'c> {
     looks_last: Vec<bool>,
 }
 
-pub fn choose(graph: &Graph, lifetimes: &Lifetimes, slots: &[Slot], code: &Code<'_>) -> Vec<Chosen> {
+pub fn choose(
+    graph: &Graph,
+    lifetimes: &Lifetimes,
+    slots: &[Slot],
+    code: &Code<'_>,
+    language: Language,
+) -> Vec<Chosen> {
     let none = vec![false; graph.stretches.len()];
     let everything: Bits = (0..slots.len()).collect();
     let has_code =
@@ -86,6 +95,10 @@ pub fn choose(graph: &Graph, lifetimes: &Lifetimes, slots: &[Slot], code: &Code<
         graph,
         lifetimes,
         everything,
+        of_patterns: (0..slots.len())
+            .filter(|slot| language == Language::Rust && slots[*slot].role == Role::Local)
+            .filter(|slot| slots[*slot].let_at.is_none())
+            .collect(),
         lines: line_sites(graph),
         constants,
         looks_first: none.clone(),
@@ -251,13 +264,17 @@ impl Chooser<'_> {
         let observes = &in_sight & &pending.changed & &(&standing.assigned | &pending.sent);
         let is_exit = purpose == Purpose::Exit;
         let moved = &standing.moved & scope & &pending.changed & &pending.sent;
-        let forgets = (&pending.sent | &observes) - scope;
+        let lasting = match purpose {
+            Purpose::Line { is_loop: true, .. } => scope - &(&self.of_patterns - &standing.assigned),
+            _ => scope.clone(),
+        };
+        let forgets = (&pending.sent | &observes) - &lasting;
         let site = Chosen {
             purpose,
             before: 0,
             is_before_label: false,
-            scope: scope.clone(),
-            restates: (in_sight & scope & &(&standing.assigned | &pending.sent))
+            scope: lasting.clone(),
+            restates: (in_sight & &lasting & &(&standing.assigned | &pending.sent))
                 - &observes
                 - &standing.spent,
             assigned: standing.assigned.clone(),
@@ -268,7 +285,7 @@ impl Chooser<'_> {
         };
         pending.changed = &pending.changed - &site.observes - &site.moved;
         pending.stored = &pending.stored - &site.observes;
-        pending.sent = (&pending.sent | &site.observes) & scope;
+        pending.sent = (&pending.sent | &site.observes) & &lasting;
         site
     }
 }

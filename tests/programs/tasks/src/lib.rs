@@ -41,3 +41,15 @@ fn shares_first() {
 fn shares_second() {
     assert_eq!(SHARED.block_on(hand_out(4)), 12);
 }
+
+#[tokio::test]
+async fn shares_names_with_macros() {
+    let (futures, args) = (work(0).await + 5, 6);
+    let (first, second) = tokio::join!(work(futures), work(args));
+    let output = tokio::select! {
+        done = work(first + second) => done + 1,
+    };
+    let pause = work(0);
+    tokio::pin!(pause);
+    println!("{} {}", args, output + pause.await);
+}
