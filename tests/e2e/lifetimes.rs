@@ -33,6 +33,7 @@ fn a_moved_variable_never_shows_what_its_new_owner_wrote() {
     for (call, expression, expected) in [
         ("moved_on_one_path@1", "weights", &["[1, 2, 3]"][..]),
         ("moved_in_part@1", "parcel.weights", &["[1, 2, 3]"]),
+        ("field_moved_on_one_path@1", "tagged.0", &["[1, 2, 3]"]),
         ("moved_by_a_pattern@1", "found", &["Ok([1, 2, 3])"]),
         ("moved_box@1", "first", &["5"]),
         ("moved_without_a_destructor@1", "counter.hits", &["[1, 2, 3, 4, 5]"]),
@@ -48,6 +49,15 @@ fn a_moved_variable_never_shows_what_its_new_owner_wrote() {
     ] {
         assert_eq!(values(call, expression), expected, "{expression} in {call}");
     }
+}
+
+#[test]
+fn only_the_field_that_was_moved_is_missing() {
+    assert_eq!(values("moved_field_by_field@1", "parcel.weights"), ["[1, 2, 3]", "[7]", "[7, 8]"]);
+    assert_eq!(values("moved_field_by_field@1", "parcel.label"), [r#""glass""#, r#""glass!""#]);
+    let step = items(&RECORDED.frame("moved_in_part@1")["steps"]).last().unwrap()["step"].to_string();
+    let parcel = &RECORDED.ask(&["eval", "moved_in_part@1", "parcel", "--step", &step])["values"][0]["value"];
+    assert_eq!(text(parcel), r#"Parcel { label: "fragile", weights: <moved or dropped> }"#);
 }
 
 #[test]

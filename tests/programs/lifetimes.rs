@@ -38,6 +38,24 @@ fn moved_in_part(parcel: Parcel) -> usize {
     parcel.label.len() + spoiled.len()
 }
 
+fn moved_field_by_field(mut parcel: Parcel) -> usize {
+    let mut weights = parcel.weights;
+    weights.fill(666);
+    parcel.label.push('!');
+    parcel.weights = vec![7];
+    let label = parcel.label;
+    parcel.weights.push(8);
+    label.len()
+}
+
+fn field_moved_on_one_path(mut tagged: (Vec<u32>, u32), is_moved: bool) {
+    if is_moved {
+        std::mem::forget(spoil(tagged.0));
+    }
+    tagged.1 = 2;
+    reuse_the_heap();
+}
+
 fn moved_by_a_pattern(found: Result<Vec<u32>, String>) -> u32 {
     let mut total = 0;
     match found {
@@ -226,6 +244,8 @@ fn main() {
     moved_on_one_path(true);
     moved_on_one_path(false);
     moved_in_part(Parcel { label: "fragile".into(), weights: vec![1, 2, 3] });
+    moved_field_by_field(Parcel { label: "glass".into(), weights: vec![1, 2, 3] });
+    field_moved_on_one_path((vec![1, 2, 3], 1), true);
     moved_by_a_pattern(Ok(vec![1, 2, 3]));
     moved_box();
     moved_without_a_destructor();

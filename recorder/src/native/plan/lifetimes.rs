@@ -34,6 +34,8 @@ pub struct Deeds {
     pub disturbs: Bits,
     /// Their owning pointer is copied into another variable.
     pub moves: Bits,
+    /// The owned parts that those pointers are in, where that is known.
+    pub moved_parts: Bits,
     /// It may write or free memory outside the frame.
     is_wild: bool,
     /// Their address is taken.
@@ -51,6 +53,8 @@ pub struct Standing {
     pub assigned: Bits,
     /// Moved out or dropped on some way here.
     pub moved: Bits,
+    /// The same by owned part, of the variables that still own something.
+    pub moved_parts: Bits,
     /// Borrows that are past their last use.
     pub spent: Bits,
 }
@@ -61,8 +65,16 @@ pub struct Lifetimes {
     pub before: Vec<Standing>,
     /// On the normal way out.
     pub after: Vec<Standing>,
-    /// For each variable, the bytes that are 0 once it has been moved.
-    pub drop_flags: Vec<Vec<Spot>>,
+    /// By variable.
+    pub drop_flags: Vec<Vec<DropFlag>>,
+}
+
+/// A byte that is 0 once a variable, or a field of it, has been moved.
+#[derive(Clone, Copy, PartialEq)]
+pub struct DropFlag {
+    pub spot: Spot,
+    /// The first owned part of what it stands for.
+    pub part: Option<usize>,
 }
 
 impl Standing {
@@ -103,14 +115,16 @@ impl Subject<'_, '_> {
             before.push(Standing {
                 scope: arriving,
                 assigned: assigned[index].clone(),
-                moved: moved.0,
+                moved: moved.0.variables,
+                moved_parts: moved.0.parts,
                 spent: spent[index].clone(),
             });
             let assigned = &assigned[index] | &deeds[index].stores | &deeds[index].lends;
             after.push(Standing {
                 scope: scope[index].clone(),
                 assigned,
-                moved: moved.1,
+                moved: moved.1.variables,
+                moved_parts: moved.1.parts,
                 spent: spent[index].clone(),
             });
         }
@@ -118,7 +132,7 @@ impl Subject<'_, '_> {
     }
 
     /// rustc guards the drop of a variable that is moved on some paths with `test byte [flag], 1`.
-    fn drop_flags(&self) -> Vec<Vec<Spot>> {
+    fn drop_flags(&self) -> Vec<Vec<DropFlag>> {
         let (code, mut flags) = (self.code, vec![Vec::new(); self.slots.len()]);
         for (index, pair) in code.instructions.windows(2).enumerate() {
             let is_test =
@@ -143,11 +157,15 @@ impl Subject<'_, '_> {
             if let (Some(Flow::Call { callee: Callee::Drop(_), .. }), true) =
                 (code.flows.get(next), self.is_only_set_and_cleared(flag))
             {
-                for variable in self.effects.of[next].arguments[0]
-                    .map(|dropped| self.at(dropped, 1))
-                    .unwrap_or_default()
-                    .iter()
-                {
+                let Some(dropped) = self.effects.of[next].arguments[0] else { continue };
+                for variable in self.at(dropped, 1).iter() {
+                    let offset = self.slots[variable].overlap(dropped, 1).unwrap_or(0) as u32;
+                    let within = self
+                        .parts()
+                        .enumerate()
+                        .filter(|(_, (owner, part))| *owner == variable && part.at + part.size > offset);
+                    let part = within.min_by_key(|(_, (_, part))| part.at).map(|(index, _)| index);
+                    let flag = DropFlag { spot: flag, part };
                     if !flags[variable].contains(&flag) {
                         flags[variable].push(flag);
                     }
@@ -180,7 +198,7 @@ impl Subject<'_, '_> {
         })
     }
 
-    fn deeds(&self, drop_flags: &[Vec<Spot>]) -> Vec<Deeds> {
+    fn deeds(&self, drop_flags: &[Vec<DropFlag>]) -> Vec<Deeds> {
         let is_rust = self.function.language == Language::Rust;
         let (exposed, mut stashed) = (self.exposed(), Bits::default());
         for effect in &self.effects.of {
@@ -207,7 +225,7 @@ impl Subject<'_, '_> {
                     }
                     deeds.disturbs = deeds.disturbs
                         | &(0..self.slots.len())
-                            .filter(|slot| drop_flags[*slot].contains(&store.to))
+                            .filter(|slot| drop_flags[*slot].iter().any(|flag| flag.spot == store.to))
                             .collect();
                     self.note_store(&mut deeds, &store, &(written - &self.not_assigned_at(stretch.place)));
                 }
@@ -283,9 +301,17 @@ impl Subject<'_, '_> {
             if (0..i64::from(store.bytes)).contains(&key) && !store.is_indexed {
                 deeds.renews.add(part_index);
                 let is_pointer = matches!(self.types[part.type_id].kind, Kind::Pointer(_));
-                let source = store.copied_from.filter(|_| is_pointer).map(|from| self.at(from.plus(key), 1));
-                deeds.moves =
-                    &deeds.moves | &(source.unwrap_or_default() & &self.all(|slot| !slot.owned.is_empty()));
+                let Some(source) = store.copied_from.filter(|_| is_pointer).map(|from| from.plus(key)) else {
+                    continue;
+                };
+                deeds.moves = &deeds.moves | &(self.at(source, 1) & &self.all(|slot| !slot.owned.is_empty()));
+                for (index, (owner, part)) in self.parts().enumerate() {
+                    let offset = self.slots[owner].overlap(source, 1).filter(|_| !written.has(owner));
+                    if offset.is_some_and(|offset| (part.at..part.at + part.size).contains(&(offset as u32)))
+                    {
+                        deeds.moved_parts.add(index);
+                    }
+                }
             }
         }
         deeds.moves = &deeds.moves - written;

@@ -10,17 +10,23 @@ use super::lifetimes::{Deeds, Subject};
 use super::origins::{Origin, Origins};
 use super::slots::Slot;
 use crate::native::debug::dwarf::Die;
-use crate::native::types::{Content, Hold, Kind, Member, Owned, data_members, size_of};
+use crate::native::types::{Content, Hold, Kind, Member, Owned, RecordStyle, data_members, size_of};
+
+pub struct Gone {
+    pub variables: Bits,
+    /// The owned parts that are gone from other variables.
+    pub parts: Bits,
+}
 
 impl Subject<'_, '_> {
-    /// The variables that are gone on entering each stretch, and on leaving it normally.
+    /// What is gone on entering each stretch, and on leaving it normally.
     pub fn moved(
         &self,
         deeds: &[Deeds],
         scope: &[Bits],
         assigned: &[Bits],
         declared: &[Option<Bits>],
-    ) -> Vec<(Bits, Bits)> {
+    ) -> Vec<(Gone, Gone)> {
         let owners: Vec<usize> = self.parts().map(|(variable, _)| variable).collect();
         let parts_of = |variables: &Bits| {
             (0..owners.len()).filter(|part| variables.has(owners[*part])).collect::<Bits>()
@@ -55,8 +61,15 @@ impl Subject<'_, '_> {
             (spoiled | &lost) - &deeds.renews - &parts_of(&(first_lent | &(&deeds.stores - &assigned[index])))
         };
         let spoiled = graph.forward(Bits::default(), |a, b| a | b, spoil);
+        let structs = self.all(|slot| {
+            matches!(&self.types[slot.type_id].kind, Kind::Record(record) if record.style != RecordStyle::Union)
+        });
         let take = |index: usize, taken: &Bits, _| {
-            ((taken - &owners_of(deeds[index].renews.clone())) | &deeds[index].moves) & &scope[index]
+            let Deeds { renews, moves, moved_parts, .. } = &deeds[index];
+            let renewed = parts_of(&(owners_of(renews.clone()) - &structs)) | renews;
+            let whole = moves - &(owners_of(moved_parts.clone()) & &structs);
+            ((taken - &renewed) | &(moved_parts & &parts_of(moves)) | &parts_of(&whole))
+                & &parts_of(&scope[index])
         };
         let taken = graph.forward(Bits::default(), |a, b| a | b, take);
         let evicted = self.evicted(deeds, declared);
@@ -82,18 +95,21 @@ impl Subject<'_, '_> {
         };
         let passed_on = graph.forward(Bits::default(), |a, b| a | b, pass_on);
 
+        // A struct that still has something to drop has lost only fields.
+        let gone = |parts: Bits, live: &Bits, wholly: Bits| {
+            let standing = owners_of(live - &parts) & &structs;
+            let variables = (owners_of(parts.clone()) - &standing) | &wholly;
+            Gone { parts: parts - &parts_of(&variables), variables }
+        };
         let moved = |index: usize| {
-            let before = owners_of(&spoiled[index] - &live[index])
-                | &taken[index]
-                | &evicted[index].0
-                | &passed_on[index];
-            let after = owners_of(spoil(index, &spoiled[index], Way::Normal) & &dead_after(index));
+            let before = (&spoiled[index] - &live[index]) | &taken[index];
+            let dead = dead_after(index);
+            let after = (spoil(index, &spoiled[index], Way::Normal) & &dead)
+                | &take(index, &taken[index], Way::Normal);
+            let passed = pass_on(index, &passed_on[index], Way::Normal);
             (
-                before,
-                after
-                    | &take(index, &taken[index], Way::Normal)
-                    | &evicted[index].1
-                    | &pass_on(index, &passed_on[index], Way::Normal),
+                gone(before, &live[index], &evicted[index].0 | &passed_on[index]),
+                gone(after, &(&all_parts - &dead), passed | &evicted[index].1),
             )
         };
         (0..deeds.len()).map(moved).collect()

@@ -4,6 +4,7 @@ use backstory_store::model::{Language, Role};
 
 use super::effects::{Base, Effects, RAX, RBP, RSP, Spot};
 use super::function::State;
+use super::lifetimes::DropFlag;
 use super::result::Returned;
 use super::sites::{Chosen, Purpose};
 use super::slots::{Slot, stack_spot};
@@ -68,7 +69,13 @@ impl Reads<'_> {
         });
     }
 
-    pub fn changed(&mut self, site: &Chosen, drop_flags: &[Vec<Spot>], types: &Types, language: Language) {
+    pub fn changed(
+        &mut self,
+        site: &Chosen,
+        drop_flags: &[Vec<DropFlag>],
+        types: &Types,
+        language: Language,
+    ) {
         site.observes.iter().for_each(|index| self.observe(site, index, &drop_flags[index], types, language));
         for (action, slots) in [(Action::Moved, &site.moved), (Action::Forget, &site.forgets)] {
             self.out.extend(slots.iter().map(|index| Read {
@@ -81,7 +88,13 @@ impl Reads<'_> {
     }
 
     /// A borrow that was last looked at long ago may no longer point at what it did.
-    pub fn unchanged(&mut self, site: &Chosen, drop_flags: &[Vec<Spot>], types: &Types, language: Language) {
+    pub fn unchanged(
+        &mut self,
+        site: &Chosen,
+        drop_flags: &[Vec<DropFlag>],
+        types: &Types,
+        language: Language,
+    ) {
         let is_safe =
             |slot: &Slot| !slot.traits.borrows || slot.role != Role::Local || slot.traits.changes_behind;
         for index in site.restates.iter().filter(|index| is_safe(&self.slots[*index])) {
@@ -93,7 +106,7 @@ impl Reads<'_> {
         &mut self,
         site: &Chosen,
         index: usize,
-        drop_flags: &[Spot],
+        drop_flags: &[DropFlag],
         types: &Types,
         language: Language,
     ) {
@@ -101,7 +114,11 @@ impl Reads<'_> {
         let Some(location) = self.location_of(slot) else { return };
         let (is_entry, is_rust, is_fresh) =
             (site.purpose == Purpose::Enter, language == Language::Rust, site.fresh.has(index));
-        for flag in drop_flags.iter().filter(|_| !is_entry && !is_fresh) {
+        // A store to one field brings back no other.
+        let is_renewed = is_fresh && slot.owned.iter().all(|part| part.size == slot.size);
+        let is_in_doubt = |flag: &&DropFlag| !flag.part.is_some_and(|part| site.moved_parts.has(part));
+        let guards = drop_flags.iter().filter(is_in_doubt).map(|flag| flag.spot);
+        for flag in guards.filter(|_| !is_entry && !is_renewed) {
             let origin = match flag.base {
                 Base::Cfa => Origin::Cfa,
                 Base::Aligned => Origin::Register(RSP),

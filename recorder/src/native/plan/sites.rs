@@ -32,6 +32,8 @@ pub struct Chosen {
     pub assigned: Bits,
     pub fresh: Bits,
     pub moved: Bits,
+    /// By owned part: what has been moved out of variables that still show.
+    pub moved_parts: Bits,
     pub forgets: Bits,
 }
 
@@ -122,6 +124,7 @@ pub fn choose(
         assigned: given.clone(),
         fresh: given,
         moved: Bits::default(),
+        moved_parts: Bits::default(),
         forgets: Bits::default(),
     }];
     let mut reached = graph.order.clone();
@@ -280,6 +283,7 @@ impl Chooser<'_> {
             assigned: standing.assigned.clone(),
             fresh: &pending.stored & &observes,
             moved: if is_exit { Bits::default() } else { moved },
+            moved_parts: standing.moved_parts.clone(),
             forgets: if is_exit { Bits::default() } else { forgets },
             observes,
         };

@@ -2,10 +2,11 @@
 //! by one, and those of `this` in a constructor.
 //!
 //! A field is hidden only while no way to a site has stored to it or given its address away.
+//! The fields that Rust code has moved out are hidden by the same means.
 
 use std::ops::Range;
 
-use backstory_store::model::{Language, Role};
+use backstory_store::model::{Language, MOVED, Role};
 use foldhash::HashMap;
 
 use super::code::{Code, Flow};
@@ -150,11 +151,20 @@ fn object_of(slot: &Slot, function: &Function<'_>, types: &Types) -> Option<(Typ
 }
 
 /// The variable's type, with only these fields of its struct.
-fn narrowed(types: &mut Types, variable: TypeId, whole: TypeId, assigned: Fields) -> TypeId {
+fn narrowed(
+    types: &mut Types,
+    variable: TypeId,
+    whole: TypeId,
+    is_shown: impl Fn(usize, Range<u32>) -> bool,
+    reason: &'static str,
+) -> TypeId {
     let mut part = types[whole].clone();
     if let Kind::Record(record) = &mut part.kind {
-        for (field, _) in record.fields.iter_mut().zip(0..).filter(|(_, index)| assigned >> index & 1 == 0) {
-            let (name, kind) = (types[field.type_id].name.clone(), Kind::Missing("unassigned"));
+        for (index, field) in record.fields.iter_mut().enumerate() {
+            if is_shown(index, field.at..field.at + types[field.type_id].size) {
+                continue;
+            }
+            let (name, kind) = (types[field.type_id].name.clone(), Kind::Missing(reason));
             (field.type_id, field.bits) =
                 (types.add(Type { name, size: 0, language: part.language, kind }), None);
         }
@@ -196,14 +206,35 @@ impl Unfilled {
                     .filter(|_| !is_this || site.purpose != Purpose::Exit);
                 let assigned = assigned.map_or(all, |assigned| assigned & all);
                 if assigned != all || is_this {
+                    let is_shown = |field: usize, _| assigned >> field & 1 == 1;
                     let layout = *known
                         .entry(assigned)
-                        .or_insert_with(|| narrowed(types, slot.type_id, whole, assigned));
+                        .or_insert_with(|| narrowed(types, slot.type_id, whole, is_shown, "unassigned"));
                     found.0.entry(index as u16).or_default().insert(place(site), layout);
                 }
             }
         }
+        found.hide_moved_fields(slots, chosen, types);
         found
+    }
+
+    fn hide_moved_fields(&mut self, slots: &[Slot], chosen: &[Chosen], types: &mut Types) {
+        let mut parts = 0..0;
+        for (index, slot) in slots.iter().enumerate() {
+            parts = parts.end..parts.end + slot.owned.len();
+            let mut known = HashMap::default();
+            for site in chosen.iter().filter(|site| site.observes.has(index) || site.restates.has(index)) {
+                let moved = parts.clone().zip(&slot.owned).filter(|(part, _)| site.moved_parts.has(*part));
+                let offsets: Vec<u32> = moved.map(|(_, owned)| owned.at).collect();
+                if !offsets.is_empty() {
+                    let layout = *known.entry(offsets).or_insert_with_key(|offsets: &Vec<u32>| {
+                        let is_shown = |_, bytes: Range<u32>| !offsets.iter().any(|at| bytes.contains(at));
+                        narrowed(types, slot.type_id, slot.type_id, is_shown, MOVED)
+                    });
+                    self.0.entry(index as u16).or_default().insert(place(site), layout);
+                }
+            }
+        }
     }
 
     pub fn narrow(&self, site: &Chosen, reads: &mut [Read]) {
