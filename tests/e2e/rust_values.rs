@@ -53,6 +53,7 @@ fn the_standard_library_reads_well() {
     assert_eq!(returned(&project.frame("fail@1")), "Err(Os { code: 2 })");
     let value = &project.frame("marker@1")["outcome"]["value"];
     assert_eq!([&value["type"], &value["missing"]], ["Marker", "zero-sized"]);
+    assert!(argument(&project.frame("foreign@1"), "object").starts_with("0x"));
     let derived = project.frame("default@1");
     for frame in [&project.frame(derived["caller"]["id"].as_str().unwrap()), &derived] {
         assert_eq!(returned(frame), "<missing: zero-sized>", "{}", frame["function"]);

@@ -33,6 +33,10 @@ struct Counted<T: ?Sized> {
     _tail: T,
 }
 
+struct PyObject(usize);
+
+fn foreign(object: std::ptr::NonNull<PyObject>) {}
+
 #[derive(Default)]
 struct Marker;
 
@@ -102,4 +106,5 @@ fn main() {
     Marker.to_string();
     let make = || Marker::default();
     make();
+    foreign((&PyObject(1)).into());
 }

@@ -145,8 +145,9 @@ impl<'a> Loader<'a> {
     }
 
     fn pointer(&mut self, raw: &Raw<'a>, hold: Hold) -> Kind {
-        let is_untyped =
-            hold == Hold::Raw && matches!(raw.target.name(), Some("u8" | "i8" | "()" | "c_void"));
+        // A `PyObject` is only the head of an object, and leads to the whole of its type's tables.
+        let is_untyped = hold == Hold::Raw
+            && matches!(raw.target.name(), Some("u8" | "i8" | "()" | "c_void" | "PyObject" | "PyTypeObject"));
         match raw.extra {
             Extra::None if is_untyped => Kind::Address,
             _ => self
