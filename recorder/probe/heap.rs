@@ -18,9 +18,23 @@ const FREE: u8 = 0x80;
 static AREAS: [AtomicUsize; 1 << (47 - AREA_BITS)] = [const { AtomicUsize::new(0) }; 1 << (47 - AREA_BITS)];
 static TRACKING: AtomicBool = AtomicBool::new(false);
 
+// SAFETY: these are the signatures of the three.
+static MALLOC: Next<extern "C" fn(usize) -> usize> = unsafe { Next::new(c"malloc") };
+// SAFETY: as above.
+static REALLOC: Next<extern "C" fn(usize, usize) -> usize> = unsafe { Next::new(c"realloc") };
+// SAFETY: as above.
+static FREE_BLOCK: Next<extern "C" fn(usize)> = unsafe { Next::new(c"free") };
+
+/// `dlerror` calls these three, and a look-up from within it would free the record that it is writing to.
+/// So this comes before any look-up that may fail.
+pub fn find_allocator() {
+    FREE_BLOCK.address();
+    MALLOC.address();
+    REALLOC.address();
+}
+
 /// Block sizes are read from glibc's headers, so any other allocator is left alone.
 pub fn start_tracking() {
-    free(0);
     let glibc = next::symbol(next::NEXT, c"__libc_free");
     let is_ours = next::symbol(core::ptr::null_mut(), c"malloc") == malloc as *const () as usize;
     TRACKING.store(is_ours && glibc != 0 && glibc == next::symbol(next::NEXT, c"free"), Relaxed);
@@ -131,20 +145,30 @@ extern "C" fn calloc(count: usize, bytes: usize) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn free(block: usize) {
-    // SAFETY: this is the signature of `free`.
-    static REAL: Next<extern "C" fn(usize)> = unsafe { Next::new(c"free") };
     static IS_FINDING: AtomicBool = AtomicBool::new(false);
     // Looking it up frees the text of an earlier failed look-up, as a sanitizer's start leaves one.
     // That block is let go.
-    if REAL.is_known() || !IS_FINDING.swap(true, Relaxed) {
-        let real = REAL.get();
+    if FREE_BLOCK.is_known() || !IS_FINDING.swap(true, Relaxed) {
+        let real = FREE_BLOCK.get();
         releasing(block);
         real(block);
     }
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn malloc(bytes: usize) -> usize {
+    taken(MALLOC.get()(bytes))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn realloc(block: usize, bytes: usize) -> usize {
+    releasing(block);
+    let moved = REALLOC.get()(block, bytes);
+    taken(if moved == 0 && bytes != 0 { block } else { moved });
+    moved
+}
+
 interpose! {
-    fn malloc(bytes: usize) -> usize = |real| taken(real(bytes));
     fn memalign(align: usize, bytes: usize) -> usize = |real| taken(real(align, bytes));
     fn aligned_alloc(align: usize, bytes: usize) -> usize = |real| taken(real(align, bytes));
     fn valloc(bytes: usize) -> usize = |real| taken(real(bytes));
@@ -156,12 +180,5 @@ interpose! {
             taken(*block);
         }
         error
-    };
-
-    fn realloc(block: usize, bytes: usize) -> usize = |real| {
-        releasing(block);
-        let moved = real(block, bytes);
-        taken(if moved == 0 && bytes != 0 { block } else { moved });
-        moved
     };
 }

@@ -63,6 +63,7 @@ static AT_LOAD: extern "C" fn() = __gmon_start__;
 /// constructor. That reveals `dlopen` without wrapping it, which would change whose run path it uses.
 #[unsafe(no_mangle)]
 extern "C" fn __gmon_start__() {
+    heap::find_allocator();
     next::keeping_errno(modules::look_for_new);
 }
 
