@@ -54,6 +54,9 @@ fn remedy(run: &Run, function: &Unrecorded, detail: String) -> Error {
              as that line's changes. See what ran:",
         )
         .offering(run.ask(&FUNCTIONS)),
+        None if function.reason.contains("not in a file") => {
+            error("Put it in a file of the project, and record that.")
+        }
         None if function.reason.contains("recorded files") => {
             error(&format!("{}, where FOLDER holds its source.", record(&[], &["--include", "FOLDER"])))
         }
@@ -131,7 +134,7 @@ pub(crate) fn unmatched(run: &Run, name: &str, pattern: &Pattern) -> Result<Erro
         format!("No such name: run {} has no function {}.{}", run.id(), quote(name), gaps::caveat(run));
     let is_compiled = run.functions.iter().all(|function| function.language != Language::Python);
     let hint = match near.is_empty() {
-        true if !is_compiled => "A dependency is recorded only with --include NAME, and the standard library never. See what ran:".to_owned(),
+        true if !is_compiled => "A dependency or the standard library is recorded only with --include NAME, and code that is in no file never. See what ran:".to_owned(),
         true => "The standard library is never recorded, and a compiler leaves out what nothing calls. See what ran:".to_owned(),
         false => format!("{}See what ran:", did_you_mean(&near)),
     };

@@ -31,6 +31,10 @@ impl<T: Copy> AddressMap<T> {
         recent.1
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = (At, T)> {
+        self.all.iter().map(|(address, known)| (*address, *known))
+    }
+
     pub fn insert(&mut self, address: At, known: T) {
         self.recent[spread(address, RECENT)] = (address, Some(known));
         self.all.insert(address, known);

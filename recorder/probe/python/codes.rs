@@ -90,6 +90,11 @@ pub fn remember(code: At, known: Known) {
     REGISTRY.with(|registry| registry.codes.insert(code, known));
 }
 
+pub fn monitored() -> Vec<(Owned, Known)> {
+    let held = |(code, known): (At, Known)| known.is_monitored.then(|| (Owned(api::give(code)), known));
+    REGISTRY.with(|registry| registry.codes.entries().filter_map(held).collect()).unwrap_or_default()
+}
+
 fn write_file(message: &mut Vec<u8>, file: &[u8]) {
     let setting = |name: &core::ffi::CStr| api::path((api().system)(name.as_ptr())).unwrap_or_default();
     let folder = alloc::format!("/python3.{}", layout().minor);
@@ -99,8 +104,8 @@ fn write_file(message: &mut Vec<u8>, file: &[u8]) {
 }
 
 pub fn is_recorded(file: &[u8]) -> bool {
-    // Such as `<string>` and `<frozen os>`.
-    if file.starts_with(b"<") {
+    // Such as `<string>`.
+    if file.starts_with(b"<") && !file.starts_with(b"<frozen ") {
         return false;
     }
     REGISTRY.with(|registry| registry.files.get(file).copied()).flatten().unwrap_or_else(|| {
@@ -115,7 +120,7 @@ pub fn is_recorded(file: &[u8]) -> bool {
 #[cold]
 fn introduce(frame: Frame) -> Option<Known> {
     let root = frame.code();
-    let file = api::path(root.at(layout().code.file)).unwrap_or_default();
+    let file = file_of(frame).unwrap_or_default();
     let mut family = vec![(root, 0)];
     let plan = is_recorded(&file).then(|| {
         gather(0, &mut family);
@@ -133,6 +138,15 @@ fn introduce(frame: Frame) -> Option<Known> {
         );
     }
     known(root)
+}
+
+/// Code in pytest's cache names the place where its file was before the project was moved or copied.
+fn file_of(frame: Frame) -> Option<Vec<u8>> {
+    let is_from_pytest =
+        frame.code().at(layout().code.names).items().any(|name| is_text(name, "@py_builtins"))
+            && frame.names() == frame.globals();
+    let imported = is_from_pytest.then(|| lookup_text(frame.globals(), "__file__")).and_then(api::path);
+    imported.or_else(|| api::path(frame.code().at(layout().code.file)))
 }
 
 fn gather(parent: usize, family: &mut Vec<(At, usize)>) {

@@ -92,7 +92,7 @@ fn call(function: Option<&CStr>, frame: Frame, result: Option<At>) -> bool {
         let Some(script) = api::run_script(concat!(include_str!("runners.py"), "\0"), &TELL) else {
             return false;
         };
-        SCRIPT.with(|kept| *kept = script.leak());
+        SCRIPT.with(|kept| *kept = script);
     }
     let Some(function) = SCRIPT.with(|script| *script).and_then(|script| api::name_in(script, function))
     else {

@@ -12,8 +12,10 @@ mod frame;
 mod hooks;
 mod layout;
 mod monitoring;
+mod other_tools;
 mod printing;
 mod raw;
+mod scripts;
 mod self_test;
 mod tracing;
 mod values;
@@ -23,14 +25,14 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ffi::{c_char, c_int, c_void};
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicU8, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 
 use self::api::{Api, api, layout};
 pub use self::events::PythonThread;
 use self::raw::{At, NULL};
 use crate::sys::Fd;
 use crate::wire::control::Question;
-use crate::wire::python::{Topic, Write};
+use crate::wire::python::{Gap, Topic, Write};
 use crate::{link, next, thread};
 
 /// Names a minor version whose layout is tried instead of the right one, to test the self-test.
@@ -72,6 +74,13 @@ fn refuse(reason: &str) {
     ask(Topic::Refusal, |message| {
         message.bytes(At(VERSION.load(Relaxed)).c_text());
         message.bytes(reason.as_bytes());
+    });
+}
+
+fn tell_of(gap: Gap, name: &[u8]) {
+    ask(Topic::Gap, |message| {
+        message.number(gap as u32);
+        message.bytes(name);
     });
 }
 
@@ -150,14 +159,25 @@ extern "C" fn audit(event: At, arguments: At, _: usize) -> c_int {
         {
             tracing::before_change(event == b"sys.settrace");
         }
-        b"cpython.PyInterpreterState_New" if state == RECORDING => refuse("it is a subinterpreter"),
-        b"exec" | b"compile" | b"code.__new__" | b"function.__new__"
-            if state == WAITING && (api().is_initialised)() != 0 && is_main_interpreter() =>
+        b"exec" if (api().thread)().at(16) != (api().main_interpreter)() => {
+            static IS_TOLD: AtomicBool = AtomicBool::new(false);
+            if !IS_TOLD.swap(true, Relaxed) {
+                tell_of(Gap::Subinterpreter, b"");
+            }
+        }
+        b"cpython.run_file" => scripts::note_file(arguments),
+        b"cpython.run_command" | b"cpython.run_stdin" => scripts::expect_text(),
+        b"exec" | b"compile" | b"code.__new__" | b"function.__new__" | b"open"
+            if state != STARTING && state != REFUSED && (api().is_initialised)() != 0 =>
         {
-            STATE.store(STARTING, Relaxed);
-            let is_due = file_in(arguments, matches!(event, b"exec" | b"function.__new__"))
-                .is_some_and(|file| codes::is_recorded(&file));
-            STATE.store(if is_due { start() } else { WAITING }, Relaxed);
+            if event == b"exec" {
+                scripts::note_code(arguments);
+            }
+            if state == WAITING && is_main_interpreter() {
+                STATE.store(STARTING, Relaxed);
+                let is_due = file_in(event, arguments).is_some_and(|file| codes::is_recorded(&file));
+                STATE.store(if is_due { start() } else { WAITING }, Relaxed);
+            }
         }
         _ => {}
     }
@@ -165,22 +185,32 @@ extern "C" fn audit(event: At, arguments: At, _: usize) -> c_int {
 }
 
 /// The layout has not been tested yet, so this goes through the public interface.
-fn file_in(arguments: At, is_of_code: bool) -> Option<Vec<u8>> {
-    let argument = api::quietly((api().tuple_item)(arguments, usize::from(!is_of_code)).non_null())?;
-    match is_of_code {
-        true => api::path(api::quietly(api::attribute(argument, c"co_filename"))?.0),
-        false => api::path(argument),
+fn file_in(event: &[u8], arguments: At) -> Option<Vec<u8>> {
+    match event {
+        b"compile" | b"code.__new__" => api::path(api::argument(arguments, 1)?),
+        b"open" => source_of_pytest_cache(&api::path(api::argument(arguments, 0)?)?),
+        _ => api::path(api::quietly(api::attribute(api::argument(arguments, 0)?, c"co_filename"))?.0),
     }
 }
 
+/// The code in `FOLDER/__pycache__/NAME.cpython-39-pytest-8.4.2.pyc` may name a folder that has moved.
+fn source_of_pytest_cache(file: &[u8]) -> Option<Vec<u8>> {
+    let (folder, name) =
+        core::str::from_utf8(file).ok()?.strip_suffix(".pyc")?.rsplit_once("/__pycache__/")?;
+    let (module, _) = name.split_once("-pytest-")?.0.rsplit_once('.')?;
+    Some(alloc::format!("{folder}/{module}.py").into_bytes())
+}
+
 fn start() -> u8 {
-    let failure = match self_test::run() {
+    let switch_on = || if layout().minor < 12 { tracing::start() } else { api::untraced(monitoring::start) };
+    let failure = match api::untraced(self_test::run) {
         Err(part) => alloc::format!("the layout of its {part} is not the one that is known"),
-        Ok(()) => match if layout().minor < 12 { tracing::start() } else { monitoring::start() } {
+        Ok(()) => match switch_on() {
             None => "its events could not be switched on".into(),
             Some(()) => {
                 thread::prepare();
                 codes::notice_deaths();
+                other_tools::start();
                 printing::start();
                 return RECORDING;
             }

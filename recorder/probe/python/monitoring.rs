@@ -1,11 +1,12 @@
 //! Hears of events through `sys.monitoring`, from 3.12 on. Lines are only switched on in recorded code.
 
-use super::api::{self, Method, Owned, api, give};
+use super::api::{self, Method, Owned, StandIn, api, give};
 use super::codes::{self, Code, Known};
 use super::events::{self, Leaving};
 use super::frame::Frame;
 use super::raw::{At, Locked, NULL};
-use crate::wire::python::{first, unit};
+use super::{is_main_interpreter, tell_of};
+use crate::wire::python::{Gap, first, unit};
 
 static CALLBACKS: [Method; 7] = [
     Method::new(c"on_enter", on_enter),
@@ -19,6 +20,7 @@ static CALLBACKS: [Method; 7] = [
 
 #[derive(Clone, Copy)]
 struct Names {
+    script: At,
     set_local_events: At,
     tool: At,
     recorded_events: At,
@@ -28,17 +30,69 @@ struct Names {
 
 static NAMES: Locked<Option<Names>> = Locked::new(None);
 
+static USE_TOOL: StandIn = StandIn::new();
+static FREE_TOOL: StandIn = StandIn::new();
+static CLEAR_TOOL: StandIn = StandIn::new();
+
 pub fn start() -> Option<()> {
-    let script = api::run_script(concat!(include_str!("monitoring.py"), "\0"), &CALLBACKS)?.leak();
+    let script = api::run_script(concat!(include_str!("monitoring.py"), "\0"), &CALLBACKS)?;
     let get = |name| api::name_in(script, name);
     let names = Names {
+        script,
         set_local_events: get(c"set_local_events")?,
-        tool: get(c"TOOL")?,
+        tool: claim_tool(script)?,
         recorded_events: get(c"RECORDED_EVENTS")?,
         hook_events: get(c"HOOK_EVENTS")?,
         disable: get(c"DISABLE")?,
     };
+    let builtin = |name| api::quietly(api::attribute(get(c"monitoring")?, name));
+    USE_TOOL.install_for_many(builtin(c"use_tool_id")?.0, use_tool)?;
+    FREE_TOOL.install(builtin(c"free_tool_id")?.0, free_tool)?;
+    builtin(c"clear_tool_id").and_then(|clear| CLEAR_TOOL.install(clear.0, clear_tool));
     NAMES.with(|kept| *kept = Some(names))
+}
+
+/// Gives its number. Small numbers are immortal, and there is one object for each.
+fn claim_tool(script: At) -> Option<At> {
+    let claimed = api::quietly(api::call(api::name_in(script, c"claim")?, &[]))?;
+    (claimed.0 != api().none).then_some(claimed.0)
+}
+
+extern "C" fn use_tool(module: At, arguments: At, count: usize) -> At {
+    if count > 0 {
+        make_way(arguments.at(0));
+    }
+    USE_TOOL.call_real_with_many(module, arguments, count)
+}
+
+extern "C" fn free_tool(module: At, tool: At) -> At {
+    make_way(tool);
+    FREE_TOOL.call_real(module, tool)
+}
+
+extern "C" fn clear_tool(module: At, tool: At) -> At {
+    make_way(tool);
+    CLEAR_TOOL.call_real(module, tool)
+}
+
+/// There are six tools' numbers. If the program wants the probe's, the probe moves to another.
+fn make_way(wanted: At) -> Option<()> {
+    let names = is_main_interpreter().then(|| NAMES.with(|names| *names))???;
+    let (release, no_events) =
+        (api::name_in(names.script, c"release")?, api::name_in(names.script, c"NO_EVENTS")?);
+    (wanted == names.tool).then_some(())?;
+    api::untraced(|| {
+        let moved = claim_tool(names.script).map(|tool| Names { tool, ..names });
+        NAMES.with(|kept| *kept = moved);
+        for (code, known) in codes::monitored() {
+            api::quietly(api::call(names.set_local_events, &[wanted, code.0, no_events]));
+            monitor(code.0, known);
+        }
+        if moved.is_none() {
+            tell_of(Gap::NoTool, b"");
+        }
+        api::quietly(api::call(release, &[wanted])).map(drop)
+    })
 }
 
 #[cold]

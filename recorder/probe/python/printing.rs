@@ -1,18 +1,17 @@
 //! Copies what recorded code writes to `sys.stdout` and `sys.stderr`. By the time it reaches a file
 //! descriptor it has been buffered, or a test runner has put a file of its own there.
 
-use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::api::{self, OneArgument, Owned, api};
+use super::api::{self, OneArgument, Owned, StandIn, api};
 use super::is_main_interpreter;
 use super::raw::{At, NULL};
 use super::values::strings::text_of;
 use crate::wire::events::{Channel, MAX_TEXT_BYTES};
 use crate::{local, thread};
 
-static WRITE_TO_FILE: AtomicUsize = AtomicUsize::new(0);
-static WRITE_TO_STRING: AtomicUsize = AtomicUsize::new(0);
+static WRITE_TO_FILE: StandIn = StandIn::new();
+static WRITE_TO_STRING: StandIn = StandIn::new();
 
 pub fn start() {
     let ours: [OneArgument; 2] = [write_to_file, write_to_string];
@@ -21,10 +20,7 @@ pub fn start() {
     {
         let method = Owned::new((api().import)(c"_io".as_ptr()))
             .and_then(|module| api::attribute(api::attribute(module.0, class)?.0, c"write"));
-        real.store(
-            api::quietly(method).and_then(|method| api::stand_in_for(method.0, ours)).unwrap_or(0),
-            Relaxed,
-        );
+        api::quietly(method).and_then(|method| real.install(method.0, ours));
     }
 }
 
@@ -36,8 +32,8 @@ extern "C" fn write_to_string(file: At, text: At) -> At {
     write(&WRITE_TO_STRING, file, text)
 }
 
-fn write(real: &AtomicUsize, file: At, text: At) -> At {
-    let result = api::call_real(real.load(Relaxed), file, text);
+fn write(real: &StandIn, file: At, text: At) -> At {
+    let result = real.call_real(file, text);
     if result == NULL || local::get().thread.load(Relaxed) == 0 || !is_main_interpreter() {
         return result;
     }

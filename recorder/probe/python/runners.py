@@ -63,7 +63,10 @@ def judge(name: str, status: str, why: str) -> None:
 def pytest_failure(report: Any) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash is not None:
-        text = f"{crash.message}\nat {crash.path}:{crash.lineno}"
+        # Unlike the crash's own place, the traceback leaves out helpers such as `assertEqual`.
+        entries = getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", None) or [None]
+        place = getattr(entries[-1], "reprfileloc", None) or crash
+        text = f"{crash.message}\nat {place.path}:{place.lineno}"
     else:
         lines = str(report.longrepr).splitlines()
         text = "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines)
@@ -99,7 +102,9 @@ def pytest_ends(has_returned: object, reports: Any, item: Any, *_: Any) -> None:
         return
     try:
         if has_returned:
-            failed = [report for report in Running.reports + reports if report.outcome not in ("passed", "skipped")]
+            failed = [
+                report for report in Running.reports + reports if report.outcome not in ("passed", "skipped")
+            ]
             skipped = [report for report in reports if report.skipped]
             if failed:
                 judge(Running.name, "failed", "\n".join(pytest_failure(report) for report in failed))
@@ -118,7 +123,9 @@ def attributes(instance: object) -> dict[str, Any]:
 
 def unittest_failure(traceback: str) -> str:
     """The message and then its place, as for pytest."""
-    lines = traceback.rstrip().splitlines()
+    # What a test printed under `--buffer` follows.
+    traceback = traceback.partition("\n\nStdout:\n")[0].partition("\n\nStderr:\n")[0].rstrip()
+    lines = traceback.splitlines()
     last = max((index for index, line in enumerate(lines) if line.startswith('  File "')), default=None)
     if last is None:
         return traceback
@@ -157,7 +164,9 @@ def unittest_ends(has_returned: object, _: object, case: object, result: object)
 
 
 @harmless
-def unittest_fixture_fails(_: object, __: object, _suite: object, result: object, error: object, name: str, *___: Any) -> None:
+def unittest_fixture_fails(
+    _: object, __: object, _suite: object, result: object, error: object, name: str, *___: Any
+) -> None:
     if Running.test is None and any(kind.__name__ == "SkipTest" for kind in type(error).__mro__):
         judge(name, "skipped", attributes(result)["skipped"][-1][1])
     elif Running.test is None:

@@ -24,12 +24,12 @@ static IN_DOUBT: Locked<Option<&str>> = Locked::new(Some("frames"));
 
 pub fn run() -> Result<(), &'static str> {
     let script = api::run_script(concat!(include_str!("self_test.py"), "\0"), &CHECKS).ok_or("modules")?;
-    let sizes = api::name_in(script.0, c"SIZES").ok_or("modules")?;
+    let sizes = api::name_in(script, c"SIZES").ok_or("modules")?;
     let size = |index| (api().to_number)((api().tuple_item)(sizes, index)) as usize;
     if [size(0), size(1), size(2)] != [layout().code.size, 16, layout().tuple_items] {
         return Err("objects");
     }
-    let sample = api::name_in(script.0, c"sample").ok_or("modules")?;
+    let sample = api::name_in(script, c"sample").ok_or("modules")?;
     api::call(sample, &[sizes, api().true_]).ok_or("modules")?;
     IN_DOUBT.with(|part| *part).flatten().map_or(Ok(()), Err)
 }

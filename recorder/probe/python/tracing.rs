@@ -13,21 +13,23 @@ use super::codes::{self, Code};
 use super::events::{self, Leaving};
 use super::frame::Frame;
 use super::raw::{At, NULL};
-use crate::local;
 use crate::next::interpose;
 use crate::wire::python::{code_flag, first, unit};
+use crate::{local, sys};
 
 const CALL: c_int = 0;
 const EXCEPTION: c_int = 1;
 const LINE: c_int = 2;
 const RETURN: c_int = 3;
 const OPCODE: c_int = 7;
-/// In `f_trace_opcodes`. To Python any other value than 0 is true, so this one
+const LINES: usize = 0;
+const OPCODES: usize = 1;
+/// In `f_trace_lines` or `f_trace_opcodes`. To Python any other value than 0 is true, so this one
 /// says that the probe asked for these events and nobody else did.
 const OURS: u8 = 2;
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
-static SET_TRACE: AtomicUsize = AtomicUsize::new(0);
+static IS_CHECK_PENDING: AtomicBool = AtomicBool::new(false);
 
 pub fn start() -> Option<()> {
     let thread = (api().thread)();
@@ -45,14 +47,21 @@ pub fn start() -> Option<()> {
     let others = core::iter::successors((api().first_thread)(thread.at(16)).non_null(), |other| {
         other.at(8).non_null()
     });
-    others.filter(|other| other.word(layout().thread.tracer) == 0).for_each(install);
-    SET_TRACE.store(api::stand_in_for((api().system)(c"settrace".as_ptr()).non_null()?, set_trace)?, Relaxed);
+    for other in others.filter(|other| *other != thread) {
+        let tracer = layout().thread.tracer;
+        if other.word(tracer) == 0 {
+            install(other);
+        } else if other.word(tracer - 8) == 0 {
+            // SAFETY: the thread has events on, and no profile function. Only it can file its tracer.
+            unsafe { other.write::<Tracer>(tracer - 8, after_change) };
+        }
+    }
     IS_ON.store(true, Relaxed);
     Some(())
 }
 
 fn install(thread: At) {
-    let is_within_a_tracer = thread.read::<i32>(44) != 0;
+    let is_within_a_tracer = thread.read::<i32>(api::TRACING_DEPTH) != 0;
     // SAFETY: this is what `PyEval_SetTrace` does, less its audit event and the trace object.
     unsafe {
         thread.write::<Tracer>(layout().thread.tracer, trace);
@@ -84,7 +93,8 @@ fn stored(word: &AtomicUsize) -> Option<Tracer> {
 }
 
 /// The program is about to set a trace or profile function. C code does so with no word afterwards,
-/// so a profile function of ours waits for the next call or return.
+/// so a profile function of ours waits for the next call or return. The main thread can be asked back
+/// sooner, before its next line.
 pub fn before_change(is_tracer: bool) {
     let (thread, local, tracer) = ((api().thread)(), local::get(), layout().thread.tracer);
     take_back(thread);
@@ -95,7 +105,20 @@ pub fn before_change(is_tracer: bool) {
             thread.write(tracer, local.other_tracer.load(Relaxed));
             thread.write::<Tracer>(tracer - 8, after_change);
         }
+        if sys::tid() == sys::pid() && !IS_CHECK_PENDING.load(Relaxed) {
+            IS_CHECK_PENDING.store((api().call_soon)(check_soon, 0) == 0, Relaxed);
+        }
     }
+}
+
+extern "C" fn check_soon(_: usize) -> c_int {
+    IS_CHECK_PENDING.store(false, Relaxed);
+    let thread = (api().thread)();
+    // An audit hook of the program's runs like a trace function, and before the change is made.
+    if thread.read::<i32>(api::TRACING_DEPTH) == 0 {
+        take_back(thread);
+    }
+    0
 }
 
 extern "C" fn after_change(object: At, frame: At, event: c_int, argument: At) -> c_int {
@@ -107,15 +130,7 @@ extern "C" fn after_change(object: At, frame: At, event: c_int, argument: At) ->
     stored(&local::get().other_profiler).map_or(0, |other| other(object, frame, event, argument))
 }
 
-extern "C" fn set_trace(module: At, function: At) -> At {
-    let result = api::call_real(SET_TRACE.load(Relaxed), module, function);
-    if super::is_main_interpreter() {
-        take_back((api().thread)());
-    }
-    result
-}
-
-fn take_back(thread: At) {
+pub fn take_back(thread: At) {
     let (local, tracer) = (local::get(), layout().thread.tracer);
     if thread.word(tracer - 8) == after_change as *const () as usize {
         // SAFETY: it is the one that was there.
@@ -127,12 +142,8 @@ fn take_back(thread: At) {
     }
     local.other_tracer.store(found, Relaxed);
     install(thread);
-    let mut frame = if found == 0 { NULL } else { (api().frame_object)() };
-    while frame != NULL {
-        set_flag(frame, 0, 1);
-        frame = (api().caller_object)(frame);
-        // The stack keeps it alive.
-        (api().release)(frame);
+    if found != 0 {
+        api::stack().filter(|frame| flag(*frame, LINES) == 0).for_each(|frame| set_flag(frame, LINES, 1));
     }
 }
 
@@ -141,7 +152,6 @@ fn flag(frame: At, which: usize) -> u8 {
     frame.read(layout().frame.traces_lines + which)
 }
 
-/// 0 is for lines, and 1 for opcodes.
 #[inline]
 fn set_flag(frame: At, which: usize, value: u8) {
     // SAFETY: it only says which events the frame gives.
@@ -149,13 +159,18 @@ fn set_flag(frame: At, which: usize, value: u8) {
 }
 
 extern "C" fn trace(object: At, frame: At, event: c_int, argument: At) -> c_int {
-    let is_ours_alone = event == OPCODE && flag(frame, 1) == OURS;
+    let is_ours_alone = matches!(event, LINE | OPCODE) && flag(frame, usize::from(event == OPCODE)) == OURS;
     if !follow(frame, event, argument) {
         return -1;
     }
     let Some(other) = stored(&local::get().other_tracer).filter(|_| !is_ours_alone) else { return 0 };
     let result = other(object, frame, event, argument);
     take_back((api().thread)());
+    // A coverage tool switches off the lines of the files that it does not measure.
+    let is_recorded = || codes::known(Frame::of_object(frame).code()).is_some_and(|it| it.code.is_some());
+    if flag(frame, LINES) == 0 && is_recorded() {
+        set_flag(frame, LINES, OURS);
+    }
     result
 }
 
@@ -173,12 +188,12 @@ fn follow(object: At, event: c_int, argument: At) -> bool {
         (None, CALL) => {
             events::note_unrecorded((api().thread)());
             if local::get().other_tracer.load(Relaxed) == 0 {
-                set_flag(object, 0, 0);
+                set_flag(object, LINES, 0);
             }
         }
         // A generator may be resumed under a debugger.
-        (None, RETURN) if flag(object, 0) == 0 && local::get().other_tracer.load(Relaxed) == 0 => {
-            set_flag(object, 0, 1)
+        (None, RETURN) if flag(object, LINES) == 0 && local::get().other_tracer.load(Relaxed) == 0 => {
+            set_flag(object, LINES, 1)
         }
         _ => {}
     }
@@ -189,9 +204,9 @@ fn follow(object: At, event: c_int, argument: At) -> bool {
 /// no event. So while a frame is handling one, its opcodes are followed.
 #[inline]
 fn follow_opcodes(object: At, is_needed: bool) {
-    match (flag(object, 1), is_needed) {
-        (0, true) => set_flag(object, 1, OURS),
-        (OURS, false) => set_flag(object, 1, 0),
+    match (flag(object, OPCODES), is_needed) {
+        (0, true) => set_flag(object, OPCODES, OURS),
+        (OURS, false) => set_flag(object, OPCODES, 0),
         _ => {}
     }
 }
@@ -202,7 +217,7 @@ fn record(object: At, frame: Frame, code: &'static Code, event: c_int, argument:
     match event {
         CALL => events::with(thread, |recorder| recorder.enter(frame, code)),
         LINE if here & unit::LINE != unit::NO_LINE => {
-            if flag(object, 1) != 0 || here & unit::NEAR_BARE_RAISE != 0 {
+            if flag(object, OPCODES) != 0 || here & unit::NEAR_BARE_RAISE != 0 {
                 follow_opcodes(
                     object,
                     here & unit::BEGINS_HANDLER != 0 || api::handled_exception().is_some(),

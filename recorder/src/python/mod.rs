@@ -21,7 +21,7 @@ use foldhash::{HashMap, HashSet};
 use self::description::Module;
 use crate::scope::python::SUPPORTED;
 use crate::session::legend::Legend;
-use crate::session::wire::python::{Message, Topic};
+use crate::session::wire::python::{Gap, Message, Topic};
 use crate::{Placement, Settings};
 
 #[derive(Default)]
@@ -30,7 +30,10 @@ pub struct Planner {
     plans: HashMap<u128, Vec<u8>>,
     /// The files of dependencies that ran.
     passed_over: HashSet<PathBuf>,
-    refused: HashSet<String>,
+    /// The files that interpreters were told to run, as they were written.
+    scripts: HashSet<PathBuf>,
+    /// The problems and names that have been reported.
+    told: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -47,6 +50,15 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+fn path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// Whether a process with these arguments forks on behalf of the one that started it.
+pub fn is_fork_server(arguments: &[String]) -> bool {
+    arguments.iter().any(|word| word.contains("from multiprocessing.forkserver import main"))
+}
+
 impl Planner {
     /// `number`: what a new plan will be known by, if there is room for one.
     pub fn answer(
@@ -58,17 +70,26 @@ impl Planner {
     ) -> Option<Answer> {
         let mut message = Message(question);
         let topic = Topic::from_code(message.number()? as u8)?;
-        if topic == Topic::Refusal {
-            return Some(self.refusal(pid, &text(message.bytes()?), &text(message.bytes()?)));
+        match topic {
+            Topic::Refusal => {
+                return Some(self.refusal(pid, &text(message.bytes()?), &text(message.bytes()?)));
+            }
+            Topic::Gap => {
+                return Some(self.gap(Gap::from_code(message.number()? as u8)?, text(message.bytes()?)));
+            }
+            Topic::Script => {
+                self.scripts.insert(path(message.bytes()?).to_owned());
+                return None;
+            }
+            Topic::File | Topic::Code => {}
         }
-        let mut path = || Some(Path::new(OsStr::from_bytes(message.bytes()?)));
-        let (library, written) = (path()?, path()?);
-        let file = match written.is_absolute() {
-            true => written.to_owned(),
-            false => std::fs::read_link(format!("/proc/{pid}/cwd")).ok()?.join(written),
+        let (library, written) = (path(message.bytes()?), path(message.bytes()?));
+        let file = match source::of_frozen_module(written, library) {
+            Some(file) => file,
+            None if written.is_absolute() => written.to_owned(),
+            None => std::fs::read_link(format!("/proc/{pid}/cwd")).ok()?.join(written),
         };
-        // Template engines compile code under the template's name, with lines of their own.
-        let is_source = file.extension().map_or_else(|| file.is_file(), |end| end == "py" || end == "pyw");
+        let is_source = self.scripts.contains(written) && file.is_file() || source::is_python(&file);
         let (path, package) = match settings.scope.place_python(&file, library) {
             Placement::Recorded { path, package } if is_source => (path, package),
             Placement::Dependency { package } if is_source && self.passed_over.insert(file.clone()) => {
@@ -112,8 +133,33 @@ impl Planner {
         let program = std::fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
         let name = ["Python", version.split(' ').next().unwrap_or_default()].join(" ");
         let detail = format!("{} ({}) ran unrecorded, because {reason}", name.trim_end(), program.display());
-        let hint = format!("use {}", SUPPORTED);
-        let problem = self.refused.insert(detail.clone()).then_some(Problem { detail, hint });
+        self.problem(detail, &format!("use {SUPPORTED}"))
+    }
+
+    fn gap(&mut self, gap: Gap, name: String) -> Answer {
+        match gap {
+            Gap::Subinterpreter => self.problem(
+                "code in a Python subinterpreter ran unrecorded".into(),
+                "run it in the main interpreter, in a thread or in a process",
+            ),
+            Gap::NoTool => self.problem(
+                "a Python process went on unrecorded after it took all six tool ids of `sys.monitoring`".into(),
+                "leave one of them free",
+            ),
+            Gap::Tracer => self.problem(
+                format!("what `{name}` did as a trace or profile function is not recorded: Python has no events there"),
+                "call it from a test, as an ordinary function",
+            ),
+            Gap::NoSource => {
+                let reason = "it was given with `python -c` or on standard input, and not in a file".into();
+                let function = self.told.insert(name.clone()).then_some(Unrecorded { name, package: None, reason });
+                Answer { unrecorded: function.into_iter().collect(), ..Answer::default() }
+            }
+        }
+    }
+
+    fn problem(&mut self, detail: String, hint: &str) -> Answer {
+        let problem = self.told.insert(detail.clone()).then(|| Problem { detail, hint: hint.into() });
         Answer { problems: problem.into_iter().collect(), ..Answer::default() }
     }
 }

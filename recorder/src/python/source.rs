@@ -1,13 +1,68 @@
 //! What a Python file's text and place say.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
 
 use backstory_store::model::Unrecorded;
+use encoding_rs::Encoding;
 
-/// With the line ends that Python would see. A file that is not UTF-8 is nearly always Latin-1.
+/// Template engines compile code under the template's name, with lines of their own.
+pub fn is_python(file: &Path) -> bool {
+    let Some(extension) = file.extension() else { return file.is_file() };
+    let first_line = || BufReader::new(File::open(file).ok()?.take(256)).lines().next()?.ok();
+    extension == "py"
+        || extension == "pyw"
+        || file.is_file()
+            && first_line().is_some_and(|line| line.starts_with("#!") && line.contains("python"))
+}
+
+/// The code of a module that is built into the interpreter has a name such as `<frozen posixpath>`.
+pub fn of_frozen_module(written: &Path, library: &Path) -> Option<PathBuf> {
+    let module = written.to_str()?.strip_prefix("<frozen ")?.strip_suffix('>')?;
+    Some(library.join(module.replace('.', "/") + ".py"))
+}
+
+/// The name after `coding:` or `coding=` in a comment on one of the first two lines.
+fn declared_encoding(bytes: &[u8]) -> Option<String> {
+    let lines = bytes.splitn(3, |byte| *byte == b'\n').take(2).map(String::from_utf8_lossy);
+    lines.take_while(|line| matches!(line.trim_start().chars().next(), None | Some('#'))).find_map(|line| {
+        let rest = line.split("coding").skip(1).find_map(|rest| rest.strip_prefix([':', '=']))?;
+        let name =
+            rest.trim_start().split(|it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it)).next()?;
+        Some(name.to_ascii_lowercase().replace('_', "-"))
+    })
+}
+
+/// A byte that cannot be told for certain becomes U+FFFD.
+fn decode(bytes: &[u8]) -> String {
+    let name = declared_encoding(bytes).unwrap_or("utf-8".into());
+    let label = match name.as_str() {
+        // To the web these mean Windows-1252.
+        "latin-1" | "latin1" | "latin" | "l1" | "iso-8859-1" | "iso8859-1" => {
+            return bytes.iter().copied().map(char::from).collect();
+        }
+        "cp932" => "shift-jis",
+        "cp936" => "gbk",
+        "cp949" => "euc-kr",
+        "cp950" => "big5",
+        "latin-9" | "latin9" => "l9",
+        other if other.starts_with("utf-8") => "utf-8",
+        other => other,
+    };
+    let found =
+        [label, &label.replace('-', "")].into_iter().find_map(|it| Encoding::for_label(it.as_bytes()));
+    match found {
+        Some(encoding) => encoding.decode_without_bom_handling(bytes).0.into_owned(),
+        None => {
+            bytes.iter().map(|byte| if byte.is_ascii() { char::from(*byte) } else { '\u{fffd}' }).collect()
+        }
+    }
+}
+
+/// With the characters and the line ends that Python would see.
 pub fn read(file: &Path) -> Option<String> {
-    let text = String::from_utf8(std::fs::read(file).ok()?)
-        .unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect());
+    let text = decode(&std::fs::read(file).ok()?);
     let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
     Some(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() })
 }

@@ -99,7 +99,8 @@ pub(super) fn nothing_recorded(project: &Project, scope: &Scope, command: &[OsSt
             return Error::new(
                 format!("the command ran no Python code whose source is in {root}"),
                 "record from the project's folder, or name the code with `--include NAME` or `--include FOLDER`; \
-                 what is installed in a virtualenv is not the project's own, nor is the text after `python -c`",
+                 what is installed in a virtualenv is not the project's own, nor is the text after `python -c` \
+                 or on standard input",
             );
         }
         Error::new(

@@ -8,6 +8,7 @@ use nix::sys::signal::Signal;
 use super::backlog::Leg;
 use super::examples::Examples;
 use crate::native::doctests::Example;
+use crate::python::is_fork_server;
 use crate::runners::{Report, Verdict};
 use crate::session::control::Started;
 
@@ -100,7 +101,11 @@ impl Known {
     fn add_test(&mut self, key: String, name: &str, writer: &mut RunWriter) -> TestId {
         let id = writer.test(Test {
             name: name.into(),
-            suite: name.split_once(".py::").map_or_else(|| self.suite(), |(file, _)| format!("{file}.py")),
+            suite: name
+                .split("::")
+                .next()
+                .filter(|file| file.ends_with(".py"))
+                .map_or_else(|| self.suite(), String::from),
             status: TestStatus::Unfinished,
             failure: None,
             frame: None,
@@ -144,7 +149,13 @@ impl Known {
 }
 
 impl Roster {
-    pub fn add_process(&mut self, started: Started) {
+    pub fn add_process(&mut self, mut started: Started) {
+        // A fork server outlives the test that started it, and serves the later ones too.
+        let server = started.parent.and_then(|(parent, _)| self.processes.get(parent as usize));
+        if let Some(server) = server.filter(|it| !it.started.is_fork && is_fork_server(&it.started.arguments))
+        {
+            started.parent = server.started.parent.or(started.parent);
+        }
         // The same pid again is an `exec`, which ends all that the process was.
         if let Some(earlier) = self.latest_by_pid.insert(started.pid, self.processes.len() as u32) {
             self.processes[earlier as usize].has_ended = true;

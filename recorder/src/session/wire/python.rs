@@ -22,6 +22,21 @@ codes! {
         /// variable, the same for its owner), of lines (two words of stored variables, the calls that
         /// must be seen, and the variable that is augmented) and of [`unit`]s.
         Code,
+        /// Then the file that the interpreter was told to run.
+        Script,
+        /// Then a [`Gap`], and the name of the function that it concerns, if any.
+        Gap,
+    }
+
+    /// Why some code runs unrecorded in an interpreter that is supported.
+    pub enum Gap {
+        Subinterpreter,
+        /// The program has taken every number that `sys.monitoring` has for a tool.
+        NoTool,
+        /// The function is to run as a trace or profile function.
+        Tracer,
+        /// The function was given with `-c` or on standard input.
+        NoSource,
     }
 
     pub enum Slot {
