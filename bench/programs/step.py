@@ -7,14 +7,14 @@ that they call go unvisited; both that and the inferior's uncounted time are in 
 import os
 import time
 
-import gdb
+import gdb  # type: ignore[import-untyped]
 
 
-def run(command):
-    return gdb.execute(command, to_string=True)
+def run(command: str) -> str:
+    return str(gdb.execute(command, to_string=True))
 
 
-def is_own(frame):
+def is_own(frame: gdb.Frame) -> bool:
     table = frame.find_sal().symtab
     return table is not None and table.fullname().startswith(os.getcwd() + "/")
 

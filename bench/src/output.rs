@@ -8,6 +8,7 @@ use regex_lite::Regex;
 static UNSTEADY: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let rules = [
         (r"(finished in|ran in|took|target\(s\) in) (\d+m )?[\d.]+s", "$1 TIME"),
+        (r"(?m)^(Ran \d+ tests? in) [\d.]+s", "$1 TIME"),
         (r"(thread '[^\n]*') \(\d+\)", "$1 (ID)"),
         (r"(?m)^[^\n]*Blocking[^\n]* waiting for file lock[^\n]*\n", ""),
         (r"(?m)^test [^\n]* has been running for over \d+ seconds\r?\n", ""),

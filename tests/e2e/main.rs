@@ -17,4 +17,5 @@ mod generated;
 mod launchers;
 mod lifetimes;
 mod main_job;
+mod python;
 mod rust_values;

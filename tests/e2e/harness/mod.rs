@@ -9,6 +9,7 @@
 
 mod finished;
 mod frames;
+mod python;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -24,6 +25,7 @@ use tempfile::TempDir;
 
 pub use finished::Finished;
 pub use frames::*;
+pub use python::*;
 
 pub const BACKSTORY: &str = env!("CARGO_BIN_EXE_backstory");
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
@@ -39,15 +41,26 @@ macro_rules! require {
     };
 }
 
+/// Leaves the test unless `python()` can be used.
+macro_rules! require_python {
+    () => {
+        if !$crate::harness::has_python() {
+            return;
+        }
+    };
+}
+
+/// Says why a test does nothing. Under CI that is a failure.
+pub fn skip(why: &str) {
+    assert!(std::env::var_os("CI").is_none(), "under CI: {why}");
+    // Straight to the stream, since the harness hides what a passing test prints.
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {why}\n").as_bytes());
+}
+
 pub fn has_tool(tool: &str) -> bool {
     let found = Command::new(tool).arg("--version").output().is_ok();
-    assert!(found || std::env::var_os("CI").is_none(), "CI lacks {tool}");
     if !found {
-        // Straight to the stream, since the harness hides what a passing test prints.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("skipped: {tool} is not installed\n").as_bytes(),
-        );
+        skip(&format!("{tool} is not installed"));
     }
     found
 }
@@ -249,6 +262,14 @@ impl Project {
         found.unwrap_or_else(|| panic!("no test {name} in {tests}")).clone()
     }
 
+    /// The rows of an SQL query, with each cell as text.
+    #[track_caller]
+    pub fn rows(&self, query: &str) -> Vec<Vec<String>> {
+        let cell = |cell: &Value| cell.as_str().map_or_else(|| cell.to_string(), String::from);
+        let answer = self.ask(&["sql", query, "--budget=1000000"]);
+        items(&answer["rows"]).iter().map(|row| items(row).iter().map(cell).collect()).collect()
+    }
+
     /// Newest first.
     #[track_caller]
     pub fn runs(&self) -> Vec<Value> {
@@ -275,6 +296,6 @@ fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     let names = fs::read_dir(from).unwrap().map(|entry| entry.unwrap().file_name());
     names
-        .filter(|name| name != "target" && name != ".backstory")
+        .filter(|name| name != "target" && name != ".backstory" && name != "__pycache__")
         .for_each(|name| copy(&from.join(&name), &to.join(&name)));
 }

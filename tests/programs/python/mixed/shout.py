@@ -1,0 +1,8 @@
+import sys
+
+
+def shout(word):
+    return word.upper()
+
+
+print(shout(sys.argv[1]))
