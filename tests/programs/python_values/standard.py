@@ -8,6 +8,7 @@ import datetime as dt
 import decimal
 import enum
 import functools
+import io
 import json
 import math
 import pathlib
@@ -123,13 +124,14 @@ show(array.array("f", [0.5]), "array([0.5])")
 show(types.SimpleNamespace(b=1, a=2), "SimpleNamespace(b=1, a=2)")
 show(time.gmtime(0), repr(time.gmtime(0)).removeprefix("time."))
 show(re.search("b+", "abbc"), "Match(span=(1, 3), match='bb')")
-show(functools.partial(int, 1), "partial(func=<class 'int'>, args=(1,), keywords={}, ..)")
+show(functools.partial(int, 1), "partial(func=<class 'int'>, args=(1,), keywords={})")
 show(take, "<function take>")
 show(Point(0, 0).__eq__.__self__.__class__)
 show(Slotted().__init__, "<bound method Slotted.__init__>")
 show(generator(), "<generator object generator>")
 show(json, "<module 'json'>")
 show(object(), "<object object>")
+show(io.StringIO("a"), "<_io.StringIO object>")
 show(Slotted(), "Slotted(zebra=1, apple=2)")
 both = Both()
 both.extra = 3

@@ -24,7 +24,11 @@ impl Walk {
         let room = self.room(index);
         match class.kind {
             Kind::Instance => {
-                let is_whole = room > 0 && self.add_attributes(index, class) && !class.has_hidden_state;
+                let is_whole = room > 0 && self.add_attributes(index, class);
+                if class.has_hidden_state && is_whole && self.nodes.len() == first {
+                    self.nodes[index].label = "";
+                    return self.opaque(index, class);
+                }
                 self.close(index, Form::Record, first, is_whole, UNKNOWN);
             }
             Kind::Tuple | Kind::NamedTuple => self.read_tuple(index, class),

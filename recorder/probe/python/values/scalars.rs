@@ -145,11 +145,15 @@ impl Walk {
                     _ => write_path(out, object, class, most, guards),
                 });
             }
-            _ => text(&|out, _| {
-                out.extend(["<", &class.full_name, " object>"]);
-                Some(())
-            }),
+            _ => self.opaque(index, class),
         }
+    }
+
+    pub fn opaque(&mut self, index: usize, class: &Type) {
+        self.written_leaf(index, Form::Text, |out, _| {
+            out.extend(["<", &class.full_name, " object>"]);
+            Some(())
+        });
     }
 }
 
