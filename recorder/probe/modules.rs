@@ -113,6 +113,7 @@ extern "C" fn visit(module: &Module, _: usize, interpreter: usize) -> c_int {
     {
         // SAFETY: `look_for_new` passed the address of such a variable.
         unsafe { (interpreter as *mut *const c_char).write(module.name) };
+        return 0;
     }
     let is_system = SYSTEM_FOLDERS.iter().any(|folder| name.to_bytes().starts_with(folder));
     if is_system || module.contains(visit as *const () as u64) || seen().len() == MAX_MODULES {

@@ -48,6 +48,8 @@ pub struct Line {
     pub calls: u32,
     /// ...and this variable, as in `count += 1`, holds nothing that can change.
     pub augmented: Option<usize>,
+    /// Nor does it if it has these variables alone to work with, and all are inert.
+    pub operands: u64,
 }
 
 impl Code {
@@ -264,11 +266,12 @@ fn read_plan(message: &mut Message<'_>, plan: u16, family: &[(At, usize)]) -> Op
             })?,
             lines: message.list(|message| {
                 Some(Line {
-                    stores: u64::from(message.number()?) | u64::from(message.number()?) << 32,
+                    stores: message.bits()?,
                     calls: message.number()?,
                     augmented: Some(message.number()?)
                         .filter(|index| *index != u32::MAX)
                         .map(|index| index as usize),
+                    operands: message.bits()?,
                 })
             })?,
             units: message.list(Message::number)?,

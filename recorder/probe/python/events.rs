@@ -1,6 +1,7 @@
 //! Keeps a shadow of the thread's recorded frames, and reports calls, lines and exits. The two ways of
 //! hearing of those, `tracing` and `monitoring`, both end here.
 
+use alloc::borrow::ToOwned;
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::string::String;
@@ -44,13 +45,16 @@ pub struct PythonThread {
 }
 
 /// A generator or coroutine that has begun.
-#[derive(Clone, Copy)]
+#[derive(Default)]
 struct Resumable {
     id: u64,
     resumptions: u64,
     /// A fork's child gives its copy a frame of its own.
     process: u32,
     spawner: Option<Spawner>,
+    /// Its variables when it was suspended, and the thread and restart in which those were sent.
+    seen: Vec<Seen>,
+    stated_in: (u32, u32),
 }
 
 pub struct Shared {
@@ -143,8 +147,14 @@ impl Activation {
     fn may_have_written(&self, seen: &[Seen]) -> bool {
         // Before its first line nothing has happened, unless its beginning was not seen.
         self.code.lines.get(self.line as usize).map_or(self.id == 0, |line| {
-            line.calls > self.calls_seen
-                || line.augmented.is_some_and(|index| seen[self.first_seen + index].may_change)
+            let seen = &seen[self.first_seen..];
+            let is_accounted_for =
+                line.calls <= self.calls_seen && line.augmented.is_none_or(|index| !seen[index].may_change);
+            let mut operands =
+                core::iter::successors(Some(line.operands), |bits| Some(bits & bits.wrapping_sub(1)))
+                    .take_while(|bits| *bits != 0);
+            !is_accounted_for
+                && (line.operands == 0 || operands.any(|bits| !seen[bits.trailing_zeros() as usize].is_inert))
         })
     }
 }
@@ -235,25 +245,29 @@ impl Recorder<'_> {
     ) -> Option<()> {
         let process = link::process()?;
         let is_fresh = frame.unit() <= code.start_unit;
-        let earlier =
-            self.shared.resumables.get(&frame).copied().filter(|it| !is_fresh && it.process == process);
-        let spawner = match earlier {
-            Some(earlier) => earlier.spawner,
-            None if is_fresh => {
-                self.shared.spawned.remove(&frame).filter(|(of, _)| *of == frame.code()).map(|(_, by)| by)
-            }
-            None => return self.rejoin(frame, code),
-        };
-        if let Some([thread, frame, line]) = spawner {
-            self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
+        if is_fresh {
+            let spawner =
+                self.shared.spawned.remove(&frame).filter(|(of, _)| *of == frame.code()).map(|(_, by)| by);
+            self.shared.resumables.insert(frame, Resumable { process, spawner, ..Resumable::default() });
         }
         self.push(frame, code, has_recorded_caller);
+        let Some(known) = self.shared.resumables.get_mut(&frame).filter(|known| known.process == process)
+        else {
+            self.python.stack.pop();
+            return self.rejoin(frame, code);
+        };
+        if let Some([thread, frame, line]) = known.spawner {
+            self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
+        }
+        let (top, restart) = (self.python.stack.last_mut()?, self.python.values.sender.restart);
+        if known.stated_in == (self.ring.serial(), restart) && known.seen.len() == code.variables.len() {
+            self.python.seen[top.first_seen..].copy_from_slice(&known.seen);
+            top.stated_in = restart;
+        }
+        let (step, resumptions) = (self.ring.tick(1), known.resumptions);
+        let id = if is_fresh { step } else { known.id };
+        (known.id, known.resumptions) = (id, resumptions + 1);
         self.observe(0)?;
-        let step = self.ring.tick(1);
-        let (id, resumptions) = earlier.map_or((step, 0), |earlier| (earlier.id, earlier.resumptions));
-        self.shared
-            .resumables
-            .insert(frame, Resumable { id, resumptions: resumptions + 1, process, spawner });
         self.ring.send(
             Tag::Site,
             code.plan,
@@ -283,7 +297,7 @@ impl Recorder<'_> {
         if code.flags & code_flag::RESUMABLE != 0 && !is_known {
             self.shared
                 .resumables
-                .insert(frame, Resumable { id: step - 1, resumptions: 1, process, spawner: None });
+                .insert(frame, Resumable { id: step - 1, resumptions: 1, process, ..Resumable::default() });
         }
         self.push(frame, code, false);
         self.ring.send(Tag::Rejoin, code.plan, code.first_site + first::ENTER_SITE, [step, frame.0.0 as u64])
@@ -328,7 +342,7 @@ impl Recorder<'_> {
     #[inline]
     pub fn leave(&mut self, frame: Frame, code: &'static Code, leaving: Leaving) -> Option<()> {
         self.end_line(frame, code)?;
-        let has_recorded_caller = self.python.stack.pop()?.has_recorded_caller;
+        let Activation { has_recorded_caller, first_seen, stated_in, .. } = self.python.stack.pop()?;
         let (variable, object, how) = match leaving {
             // Nobody takes what a module or a class's body returns.
             Leaving::Return(_) if code.flags & code_flag::OPTIMIZED == 0 => {
@@ -343,7 +357,11 @@ impl Recorder<'_> {
         }
         // Code that is not recorded goes on, with no event.
         self.shared.era += u64::from(!has_recorded_caller);
-        if how != exit::SUSPEND && code.flags & code_flag::RESUMABLE != 0 {
+        if how == exit::SUSPEND {
+            let known = self.shared.resumables.entry(frame).or_default();
+            self.python.seen[first_seen..][..code.variables.len()].clone_into(&mut known.seen);
+            known.stated_in = (self.ring.serial(), stated_in);
+        } else if code.flags & code_flag::RESUMABLE != 0 {
             self.shared.resumables.remove(&frame);
         }
         self.ring.send(Tag::Site, code.plan, code.first_site + first::EXIT_SITE, [self.ring.tick(1), how])

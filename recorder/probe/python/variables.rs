@@ -18,6 +18,7 @@ pub struct Seen {
     object: At,
     hash: Hash,
     pub may_change: bool,
+    pub is_inert: bool,
 }
 
 impl Seen {
@@ -114,7 +115,7 @@ impl Recorder<'_> {
             let known = is_known.then_some(&seen.hash);
             let question = Question { object, limits: code.limits, known, is_held, era: self.shared.era };
             let answer = self.python.values.look(&mut self.shared.walk, &question);
-            seen.may_change = answer.may_change;
+            (seen.may_change, seen.is_inert) = (answer.may_change, answer.is_inert);
             if answer.is_new {
                 seen.hash = answer.hash;
                 let is_bound_here = is_own && !is_same || is_stored;

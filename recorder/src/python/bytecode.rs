@@ -33,6 +33,7 @@ pub enum Op {
     Arithmetic,
     InPlace,
     Write,
+    GetIterator,
     Next,
     EndLoop,
     Send,
@@ -43,7 +44,7 @@ pub enum Op {
 }
 
 /// An opcode's number in each release from 3.9 to 3.14, or 0.
-const OPCODES: [(&str, Op, [u8; 6]); 55] = [
+const OPCODES: [(&str, Op, [u8; 6]); 56] = [
     ("EXTENDED_ARG", Op::Extend, [144, 144, 144, 144, 71, 69]),
     ("RESUME", Op::Resume, [0, 0, 151, 151, 149, 128]),
     ("LOAD_FAST", Op::LoadSlot, [124, 124, 124, 124, 85, 84]),
@@ -88,6 +89,7 @@ const OPCODES: [(&str, Op, [u8; 6]); 55] = [
     ("BEFORE_WITH", Op::Write, [0, 0, 53, 53, 2, 0]),
     ("BEFORE_ASYNC_WITH", Op::Write, [52, 52, 52, 52, 1, 0]),
     ("WITH_EXCEPT_START", Op::Write, [49, 49, 49, 49, 44, 43]),
+    ("GET_ITER", Op::GetIterator, [68, 68, 68, 68, 19, 16]),
     ("FOR_ITER", Op::Next, [93, 93, 93, 93, 72, 70]),
     ("GET_ANEXT", Op::Next, [51, 51, 51, 51, 18, 15]),
     ("SEND", Op::Send, [0, 0, 123, 123, 104, 106]),

@@ -5,12 +5,12 @@ use foldhash::HashSet;
 
 use super::bytecode::{Decoder, Instruction, Op};
 use super::description::{Code, Module};
-use super::effects::{augmented, calls_to_see};
+use super::effects::{augmented, calls_to_see, operands};
 use super::variables::{self, Variable};
 use crate::Settings;
 use crate::session::legend::{self, Body, FileIndex, Legend, Point, Site};
 use crate::session::wire::plan::SiteKind;
-use crate::session::wire::python::{Write, code_flag, first, unit};
+use crate::session::wire::python::{Place, Write, code_flag, first, unit};
 
 const FILE: FileIndex = FileIndex(0);
 
@@ -118,9 +118,18 @@ impl Planned {
             let stores = bound.fold(0_u64, |stores, (index, _)| stores | 1 << index.min(63));
             let augmented = augmented(own)
                 .and_then(|store| variables.iter().position(|variable| variable.is_bound_by(store)));
-            [stores as u32, (stores >> 32) as u32, calls, augmented.map_or(u32::MAX, |index| index as u32)]
-                .into_iter()
-                .for_each(|number| out.number(number));
+            let position = |slot| {
+                variables
+                    .iter()
+                    .position(|it| matches!(it.place, (Place::Slot | Place::Cell, own) if own == slot))
+            };
+            let bit = |slot| position(slot).filter(|index| *index < 64).map(|index| 1_u64 << index);
+            let operands = operands(code, own)
+                .and_then(|slots| slots.into_iter().try_fold(0, |all, slot| Some(all | bit(slot)?)));
+            out.bits(stores);
+            out.number(calls);
+            out.number(augmented.map_or(u32::MAX, |index| index as u32));
+            out.bits(operands.unwrap_or(0));
         }
         out.number(instructions.iter().map(|instruction| instruction.units as u32).sum());
         let has_bare_raise: Vec<bool> =

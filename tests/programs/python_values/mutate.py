@@ -20,6 +20,10 @@ def peek(box):
 Box.inner_getter = peek
 def pair(box):
     return box.count, box.items[-1]
+def walk(items):
+    while True:
+        items[-6] = len(str(items))
+        yield items[-7]
 def work():
     box = Box(name="n", count=0, items=list(range(1000, 1040)), table={}, inner=Box(count=0, tags=set()))
     queue = collections.deque(range(30))
@@ -28,6 +32,7 @@ def work():
     raw = bytearray(60)
     alias = box.items
     held = text = ""
+    put, walker = alias.__setitem__, walk(alias)
 """
 LINES = """\
 box.count = {n} * 1000003
@@ -41,6 +46,11 @@ box.items[{i}] = None; box.items[{i}] = [{n}]
 box.items[{i}] = None; box.items[{i}] = b"%d" % {n}
 alias[{i}] = {n}
 alias.reverse()
+put({i}, {n})
+held = "{n}".zfill(len(text))
+held = sum(item is None for item in alias)
+held = [put(-5, {n}) for _ in "ab"]
+held = next(walker)
 held = alias; held *= 1
 held = {n}; held += 1
 alias += ["more"][len(alias) > 50:]
@@ -113,6 +123,8 @@ def traced(function):
         if frame.f_code is not function.__code__:
             return None
         for name, value in frame.f_locals.items():
+            if name in ("put", "walker", "_"):
+                continue
             if not taken[name] or taken[name][-1][1] != spell(value):
                 taken[name].append([last[0], spell(value)])
         last[0] = frame.f_lineno

@@ -68,6 +68,8 @@ pub struct Answer {
     /// Its instructions wait for `send`.
     pub is_new: bool,
     pub may_change: bool,
+    /// Nothing that can change is within its reach.
+    pub is_inert: bool,
     pub has_identity: bool,
 }
 
@@ -79,14 +81,17 @@ impl Values {
     #[inline(always)]
     pub fn look(&mut self, walk: &mut Walk, question: &Question<'_>) -> Answer {
         let Question { object, limits, known, is_held, era } = *question;
-        let kind = walk.types.get(object.class()).kind;
+        let class = walk.types.get(object.class());
+        let kind = class.kind;
         if kind.is_scalar() {
             let hash = walk.run(object, limits, true);
             let is_new = known != Some(&hash);
             if is_new {
                 self.sender.add_node(walk, &walk.nodes[0]);
             }
-            return Answer { hash, is_new, may_change: false, has_identity: false };
+            let receiver = (kind == Kind::Builtin).then(|| object.at(24).non_null()).flatten();
+            let is_inert = receiver.map_or(class, |receiver| walk.types.get(receiver.class())).is_inert;
+            return Answer { hash, is_new, may_change: false, is_inert, has_identity: false };
         }
 
         let slot = spread(object, WATCHES);
@@ -116,7 +121,13 @@ impl Values {
             self.sender.add(Operation::Keep, NODE_SLOTS + slot);
             watch.sent_in = restart;
         }
-        Answer { hash: watch.hash, is_new, may_change: watch.may_change, has_identity: kind.has_identity() }
+        Answer {
+            hash: watch.hash,
+            is_new,
+            may_change: watch.may_change,
+            is_inert: false,
+            has_identity: kind.has_identity(),
+        }
     }
 
     #[inline]

@@ -104,6 +104,8 @@ pub struct Type {
     pub attributes: Attributes,
     /// C code keeps more in it than the fields say.
     pub has_hidden_state: bool,
+    /// Neither an instance nor its methods can change, or hand out, anything that can.
+    pub is_inert: bool,
 }
 
 pub struct Types {
@@ -321,5 +323,7 @@ fn describe(class: At) -> Type {
     let is_literal =
         !is_heap(class) && matches!(written.as_str(), "list" | "tuple" | "dict" | "set" | "bytes");
     let name = written.rsplit('.').next().unwrap_or_default().into();
-    Type { kind, name, full_name, is_literal, fields, attributes, has_hidden_state }
+    let is_plain = attributes == Attributes::None && fields.is_empty();
+    let is_inert = kind <= Kind::Decimal && is_plain || written == "re.Pattern";
+    Type { is_inert, kind, name, full_name, is_literal, fields, attributes, has_hidden_state }
 }

@@ -19,8 +19,8 @@ codes! {
         /// Answer: the plan's number and the usual and focused value limits. Then for each code object
         /// 0 if it is not recorded; or 1, whether it is focused, its first site and first variable, the
         /// unit at which it begins, and counted lists of variables (a [`Place`] and an index for the
-        /// variable, the same for its owner), of lines (two words of stored variables, the calls that
-        /// must be seen, and the variable that is augmented) and of [`unit`]s.
+        /// variable, the same for its owner), of lines (a bit for each stored variable, the calls that
+        /// must be seen, the variable that is augmented, and a bit for each operand) and of [`unit`]s.
         Code,
         /// Then the file that the interpreter was told to run.
         Script,
@@ -195,6 +195,10 @@ pub trait Write: Extend<u8> + Sized {
         self.extend(number.to_le_bytes());
     }
 
+    fn bits(&mut self, bits: u64) {
+        self.extend(bits.to_le_bytes());
+    }
+
     fn bytes(&mut self, bytes: &[u8]) {
         self.number(bytes.len() as u32);
         self.extend(bytes.iter().copied());
@@ -211,6 +215,10 @@ impl<'a> Message<'a> {
         let (number, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
         Some(u32::from_le_bytes(*number))
+    }
+
+    pub fn bits(&mut self) -> Option<u64> {
+        Some(u64::from(self.number()?) | u64::from(self.number()?) << 32)
     }
 
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
