@@ -9,6 +9,7 @@ mod other_tools;
 mod runners;
 mod scope;
 mod sources;
+mod values;
 
 use crate::harness::*;
 

@@ -21,6 +21,8 @@ import types
 import typing
 import uuid
 
+import numpy
+
 
 def take(value):
     pass
@@ -173,15 +175,12 @@ show(list(range(200)), repr(list(range(128)))[:-1] + ", ..(200 items)]")
 show("é" * 300, repr("é" * 256) + "..(300 chars)")
 show(10**5000, "<missing: more than 4,600 digits>")
 
-if len(sys.argv) > 2:
-    import numpy
-
-    grid = numpy.arange(6).reshape(2, 3)
-    show(grid, "ndarray([[0, 1, 2], [3, 4, 5]], shape=(2, 3), dtype=int64)")
-    show(grid.T[::-1, 1], "ndarray([5, 4, 3], shape=(3,), dtype=int64)")
-    show(numpy.array([0.1, 2], "float32"), "ndarray([0.1, 2.0], shape=(2,), dtype=float32)")
-    show(numpy.array([True]), "ndarray([True], shape=(1,), dtype=bool)")
-    show(numpy.array([None, "a"]), "ndarray([None, 'a'], shape=(2,), dtype=object)")
-    show(numpy.array(7, "uint8"), "ndarray(7, shape=(), dtype=uint8)")
-    show(numpy.zeros(500), "ndarray([" + "0.0, " * 128 + "..(500 items)], shape=(500,), dtype=float64)")
-    show([numpy.int8(-3), numpy.float64(1.5), numpy.bool_(True)], "[-3, 1.5, True]")
+grid = numpy.arange(6).reshape(2, 3)
+show(grid, "ndarray([[0, 1, 2], [3, 4, 5]], shape=(2, 3), dtype=int64)")
+show(grid.T[::-1, 1], "ndarray([5, 4, 3], shape=(3,), dtype=int64)")
+show(numpy.array([0.1, 2], "float32"), "ndarray([0.1, 2.0], shape=(2,), dtype=float32)")
+show(numpy.array([True]), "ndarray([True], shape=(1,), dtype=bool)")
+show(numpy.array([None, "a"]), "ndarray([None, 'a'], shape=(2,), dtype=object)")
+show(numpy.array(7, "uint8"), "ndarray(7, shape=(), dtype=uint8)")
+show(numpy.zeros(500), "ndarray([" + "0.0, " * 128 + "..(500 items)], shape=(500,), dtype=float64)")
+show([numpy.int8(-3), numpy.float64(1.5), numpy.bool_(True)], "[-3, 1.5, True]")
