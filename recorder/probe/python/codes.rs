@@ -17,7 +17,7 @@ use super::values::dicts::lookup_text;
 use super::values::strings::{is_text, text_of};
 use super::values::walk::Limits;
 use super::{ask, events, is_main_interpreter};
-use crate::wire::python::{Message, Place, Slot, Topic, Write, unit};
+use crate::wire::python::{Message, Place, Slot, Topic, Write, code_flag, unit};
 
 pub struct Code {
     pub plan: u16,
@@ -124,7 +124,7 @@ fn introduce(frame: Frame) -> Option<Known> {
     let root = frame.code();
     let file = file_of(frame).unwrap_or_default();
     let mut family = vec![(root, 0)];
-    let plan = is_recorded(&file).then(|| {
+    let plan = (is_recorded(&file) && !is_forged(frame, &file)).then(|| {
         gather(0, &mut family);
         plan_for(&family, &file, frame.globals())
     });
@@ -149,6 +149,14 @@ fn file_of(frame: Frame) -> Option<Vec<u8>> {
             && frame.names() == frame.globals();
     let imported = is_from_pytest.then(|| lookup_text(frame.globals(), "__file__")).and_then(api::path);
     imported.or_else(|| api::path(frame.code().at(layout().code.file)))
+}
+
+/// Hypothesis and the like generate a wrapper, and label its code with the file of what it wraps. Unlike
+/// that file's own functions it has not been met in a module, and its globals are of no file.
+fn is_forged(frame: Frame, file: &[u8]) -> bool {
+    frame.code().read::<u32>(layout().code.flags) & code_flag::OPTIMIZED != 0
+        && !file.starts_with(b"<")
+        && lookup_text(frame.globals(), "__file__") == NULL
 }
 
 fn gather(parent: usize, family: &mut Vec<(At, usize)>) {

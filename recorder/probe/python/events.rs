@@ -192,6 +192,9 @@ impl Recorder<'_> {
     #[inline]
     fn account_for_call(&mut self, callee: Frame) -> bool {
         let (below, is_direct) = callee.caller();
+        if self.python.stack.last().is_none_or(|top| top.frame != below) {
+            self.return_to(below);
+        }
         let Some(caller) = self.python.stack.last_mut().filter(|caller| caller.frame == below) else {
             self.shared.era += 1;
             return false;
@@ -202,6 +205,15 @@ impl Recorder<'_> {
         }
         self.shared.era += u64::from(caller.may_have_written(&self.python.seen));
         true
+    }
+
+    /// A greenlet or a fork's child goes on in the middle of a line, which may make a call.
+    fn return_to(&mut self, caller: Frame) -> Option<()> {
+        caller.0.non_null()?;
+        let code = super::codes::known(caller.code())?.code?;
+        // A finaliser may run below a frame that has yet to begin, and `throw` passes through generators.
+        let is_running = caller.unit() > code.start_unit && code.flags & code_flag::RESUMABLE == 0;
+        if is_running { self.find(caller, code) } else { None }
     }
 
     /// Nothing says when an object is freed, but an `__init__` says that the one at this address is new.

@@ -48,6 +48,10 @@ fn work_belongs_to_its_test_wherever_it_runs() {
         assert_eq!(changes(&frame, "hits"), ["0", "1", "2", "3"]);
         assert_eq!(returned(&frame), result);
     }
+    for call in [1, 2] {
+        let caller = &project.frame(&format!("echo@{call}"))["caller"];
+        assert_eq!(caller["id"], project.frame(&format!("relay@{call}"))["id"]);
+    }
 }
 
 /// These make glibc check its cache of free blocks, which crashes if the probe's start has damaged it.

@@ -80,7 +80,9 @@ fn the_outcome_is_the_exception_that_really_left() {
 fn objects_live_and_die_as_they_would() {
     require_python!();
     let project = with_files(&["unchanged.py"]);
-    let printed = project.record_unchanged(&[python(), "unchanged.py"]).succeeded().stdout;
+    // Garbage is counted from before the probe starts.
+    let script = "import gc; gc.collect(); gc.disable(); import unchanged";
+    let printed = project.record_unchanged(&[python(), "-B", "-c", script]).succeeded().stdout;
     assert!(printed.ends_with("freed at exit\n"), "{printed}");
     assert_eq!(changes(&project.frame("lifetimes@1"), "first")[0], "Noisy(name='first')");
     assert_eq!(project.calls("__del__"), printed.matches("freed").count() as u64);

@@ -49,3 +49,27 @@ fn a_moved_project_is_recorded_in_spite_of_its_caches() {
     assert_total_is_recorded(&after);
     assert_eq!(after.frame("total@1")["file"], "test_cart.py");
 }
+
+#[test]
+fn a_file_that_is_written_again_shows_the_text_that_ran() {
+    require_python!();
+    let project = with_files(&[]);
+    let script = "for text in 'def rate():\\n return 1', 'def rate():\\n return 22':\n \
+                  with open('rates.py', 'w') as file: file.write(text)\n \
+                  __import__('runpy').run_path('rates.py')['rate']()";
+    project.record_unchanged(&[python(), "-c", script]).succeeded();
+    assert_eq!(project.frame("rate@1")["steps"][0]["source"], "return 1");
+    assert_eq!(project.frame("rate@2")["steps"][0]["source"], "return 22");
+}
+
+#[test]
+fn a_generated_wrapper_is_not_taken_for_the_file_that_it_names() {
+    require_python!();
+    let project = with_cart();
+    let script = "import cart\nnames = {'real': cart.total}\nexec('def total(prices): return real(prices)', names)\n\
+                  wrapper = names['total']\nwrapper.__code__ = wrapper.__code__.replace(co_filename=cart.__file__)\n\
+                  wrapper([1, 2])";
+    project.record_unchanged(&[python(), "-c", script]).succeeded();
+    assert_eq!(project.calls("total"), 1);
+    assert_total_is_recorded(&project);
+}

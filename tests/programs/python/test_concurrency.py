@@ -118,5 +118,20 @@ def test_greenlets():
     assert (first, second) == (("PING", 3), ("PONG", 3))
 
 
+def echo(label):
+    return label
+
+
+def relay(label):
+    return echo(greenlet.getcurrent().parent.switch() or label)
+
+
+def test_greenlets_go_on_in_the_middle_of_a_line():
+    runners = [greenlet.greenlet(relay), greenlet.greenlet(relay)]
+    runners[0].switch("first")
+    runners[1].switch("second")
+    assert (runners[0].switch(), runners[1].switch()) == ("first", "second")
+
+
 if __name__ == "__main__":
     work(sys.argv[1])

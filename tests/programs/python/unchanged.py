@@ -7,8 +7,6 @@ print(sorted(sys.modules), len(sys.meta_path), sys.flags)
 import gc
 import weakref
 
-gc.disable()
-
 
 class Noisy:
     def __init__(self, name):

@@ -14,7 +14,8 @@ use crate::session::legend::Legend;
 #[derive(Default)]
 pub struct Catalogue {
     pub modules: Vec<Module>,
-    files: HashMap<String, FileId>,
+    /// The latest for each path, with a hash of its text if that was read.
+    files: HashMap<String, (FileId, Option<u64>)>,
     functions: HashMap<Function, FunctionId>,
     variables: HashMap<(Variable, u16), VariableId>,
     locals: Vec<bool>,
@@ -71,10 +72,15 @@ impl Catalogue {
         *files[index as usize].get_or_insert_with(|| {
             let source = &mut legend.files[index as usize];
             let text = source.text.take();
-            *self
-                .files
-                .entry(source.path.clone())
-                .or_insert_with(|| writer.file(SourceFile { text, ..source.clone() }))
+            let hash = text.as_ref().map(|text| xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
+            // A test may write a file again and reload it.
+            let is_same =
+                |known: &&(FileId, Option<u64>)| known.1.zip(hash).is_none_or(|(old, new)| old == new);
+            self.files.get(&source.path).filter(is_same).map(|known| known.0).unwrap_or_else(|| {
+                let id = writer.file(SourceFile { text, ..source.clone() });
+                self.files.insert(source.path.clone(), (id, hash));
+                id
+            })
         })
     }
 
