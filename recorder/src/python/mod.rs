@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use backstory_store::model::{Problem, SourceFile, Unrecorded};
 use foldhash::{HashMap, HashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128_with_seed};
 
 use self::description::Module;
 use crate::scope::python::SUPPORTED;
@@ -26,7 +27,7 @@ use crate::{Placement, Settings};
 
 #[derive(Default)]
 pub struct Planner {
-    /// By the hash of the question, so that processes which load the same module share its plan.
+    /// By the hash of the question and the source, so that processes which load the same module share its plan.
     plans: HashMap<u128, Vec<u8>>,
     /// The files of dependencies that ran.
     passed_over: HashSet<PathBuf>,
@@ -104,8 +105,13 @@ impl Planner {
             return Some(Answer { is_recorded: true, ..Answer::default() });
         }
 
-        let key =
-            xxhash_rust::xxh3::xxh3_128_with_seed(question, xxhash_rust::xxh3::xxh3_64(path.as_bytes()));
+        // The question has no constants, so an edit may change only the text.
+        let source = SourceFile { path, package, text: source::read(&file) };
+        let seed = xxh3_64_with_seed(
+            source.text.as_deref().unwrap_or_default().as_bytes(),
+            xxh3_64(source.path.as_bytes()),
+        );
+        let key = xxh3_128_with_seed(question, seed);
         if let Some(plan) = self.plans.get(&key) {
             return Some(Answer { plan: Some(plan.clone()), ..Answer::default() });
         }
@@ -118,7 +124,6 @@ impl Planner {
         if matches!(module.name.as_str(), "" | "__main__" | "__mp_main__") {
             module.name = source::module_name(&file);
         }
-        let source = SourceFile { path, package, text: source::read(&file) };
         let planned = plan::plan(&module, source, number, settings);
         self.plans.insert(key, planned.bytes.clone());
         Some(Answer {
