@@ -5,6 +5,7 @@
 
 mod absent;
 mod budget;
+mod deadline;
 mod descent;
 mod diff;
 mod error;

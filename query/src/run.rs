@@ -10,6 +10,7 @@ use backstory_store::model::{
 use backstory_store::{FileInfo, Recording, Store};
 use foldhash::{HashMap, HashSet};
 
+use crate::deadline::Deadline;
 use crate::link::Link;
 use crate::question::Question;
 use crate::{Request, Result, lookup};
@@ -22,6 +23,7 @@ pub(crate) struct Run<'a> {
     pub tests: &'a [Test],
     /// The test that the request keeps to.
     pub test: Option<TestId>,
+    pub deadline: Deadline,
     /// Where each line of a file lies.
     lines: RefCell<HashMap<FileId, Vec<Range<usize>>>>,
     noting_exceptions: OnceCell<HashSet<FunctionId>>,
@@ -51,6 +53,7 @@ impl<'a> Run<'a> {
             functions: recording.functions()?,
             tests: recording.tests()?,
             test: None,
+            deadline: Deadline::from_now(),
             lines: RefCell::default(),
             noting_exceptions: OnceCell::new(),
         };

@@ -141,6 +141,7 @@ fn read(run: &Run, calls: &Listing) -> Result<(Vec<Listed>, u64)> {
     let limit = request.number("limit").unwrap_or(DEFAULT_LIMIT);
     let mut gauge = Gauge::new(request);
     for call in calls.starting_at(if is_backward { total - 1 - start } else { start }, is_backward)? {
+        run.deadline.check()?;
         let (position, Call::Kept(id)) = call? else { continue };
         let offset = if is_backward { total - 1 - position } else { position };
         if listed.len() as u64 >= limit || gauge.is_full() {
