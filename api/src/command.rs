@@ -12,7 +12,6 @@ pub fn subcommands() -> impl Iterator<Item = Command> {
         Command::new(question.name)
             .about(question.summary)
             .args(question.params().map(argument))
-            .args(question.lacking().iter().map(|&name| Arg::new(name).long(name).hide(true)))
             .arg(json.help(format!("Print the JSON that {} gives", question.route)))
     })
 }
@@ -42,7 +41,7 @@ pub fn wants_json(matches: &ArgMatches) -> bool {
 }
 
 pub fn request(question: &'static Question, matches: &ArgMatches) -> Result<Request> {
-    let names = question.params().map(|param| param.name).chain(question.lacking().iter().copied());
+    let names = question.params().map(|param| param.name);
     let given = names.filter_map(|name| Some((name.to_owned(), matches.get_one::<String>(name)?.clone())));
     let format = matches.get_flag(JSON).then(|| ("format".to_owned(), JSON.to_owned()));
     Request::new(question, Door::Terminal, given.chain(format))

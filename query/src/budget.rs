@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
-use crate::question::MAX_BUDGET;
+use crate::question::{DEFAULT_BUDGET, MAX_BUDGET};
 use crate::request::{Format, Request};
 use crate::text::{self, Text};
 use crate::{Error, Result};
+
+/// A text reply of this many bytes is not worth shortening.
+const SMALL_REPLY: usize = 1_500;
 
 /// A typed reply: it serialises as the JSON form, and writes the text form.
 pub(crate) trait Answer: Serialize {
@@ -25,6 +28,12 @@ impl Room {
     pub fn usual(request: &Request) -> Self {
         let tree = request.text("values") == Some("tree") && request.format() == Format::Json;
         Self { bytes: (request.max_bytes() / 100).max(48), tree }
+    }
+
+    /// For a value in a list that has a line for each call or step.
+    pub fn in_list(request: &Request) -> Self {
+        let usual = Self::usual(request);
+        usual.at_most((usual.bytes / 2).max(48))
     }
 
     pub fn at_most(self, bytes: usize) -> Self {
@@ -57,13 +66,43 @@ pub(crate) fn fit<A: Answer>(
     usual: Room,
     build: impl Fn(usize, Room) -> A,
 ) -> Result<String> {
+    fit_within(request, units, usual, request.max_bytes(), build)
+}
+
+/// Like [`fit`], for a reply whose values are not what was asked for. Unless the budget was raised, they
+/// get more than `usual` only while the reply stays small, so that one huge value does not swamp it.
+pub(crate) fn fit_sparing<A: Answer>(
+    request: &Request,
+    units: usize,
+    usual: Room,
+    build: impl Fn(usize, Room) -> A,
+) -> Result<String> {
+    let is_raised = request.number("budget").is_some_and(|budget| budget > DEFAULT_BUDGET);
+    let small = if request.format() == Format::Json { SMALL_REPLY * 2 } else { SMALL_REPLY };
+    fit_within(request, units, usual, if is_raised { usize::MAX } else { small }, build)
+}
+
+/// Values get more than `usual` only in a reply of at most `ample` bytes.
+fn fit_within<A: Answer>(
+    request: &Request,
+    units: usize,
+    usual: Room,
+    ample: usize,
+    build: impl Fn(usize, Room) -> A,
+) -> Result<String> {
     let limit = request.max_bytes();
     let body = |count, bytes| render(request, &build(count, Room { bytes, ..usual }));
     let attempt = |count, bytes| Some(body(count, bytes)).filter(|body| body.len() <= limit);
 
     if let Some(shortened) = attempt(units, usual.bytes) {
         let larger = [limit, usual.bytes * 8, usual.bytes * 2];
-        return Ok(larger.into_iter().find_map(|bytes| attempt(units, bytes)).unwrap_or(shortened));
+        // A long beginning of a value tells little more than a short one.
+        let larger = &larger[..if ample < limit { 1 } else { larger.len() }];
+        let fuller = |bytes| {
+            attempt(units, bytes)
+                .filter(|body| body.len() <= ample.max(shortened.len() + shortened.len() / 8))
+        };
+        return Ok(larger.iter().copied().find_map(fuller).unwrap_or(shortened));
     }
 
     let (mut fitting, mut too_many, mut best) = (0, units, None);

@@ -42,19 +42,15 @@ pub(crate) enum Ending {
 impl Outcome {
     pub fn of(run: &Run, frame: &Frame, room: Room) -> Result<Self> {
         let language = run.function(frame.function).language;
-        let recorded = frame.value.map(|id| run.recording.value(id)).transpose()?.map(Datum::from);
         let mut outcome =
             Self { kind: Ending::Return, value: None, process: None, never_resumed: false, language };
         match frame.outcome {
             OutcomeKind::Return => {
                 let declared = result_type(run, frame)?;
-                let datum = recorded.or_else(|| match declared {
-                    None | Some("()" | "void") => (language == Language::Rust).then_some(Datum::Unit),
-                    Some(_) => Some(Datum::missing(NOT_RECORDED)),
-                });
-                outcome.value = datum.map(|datum| Shown::new(datum, declared, room));
+                outcome.value = returned(run, frame)?.map(|datum| Shown::new(datum, declared, room));
             }
             OutcomeKind::Raise => {
+                let recorded = frame.value.map(|id| run.recording.value(id)).transpose()?.map(Datum::from);
                 outcome.kind = Ending::Raise;
                 outcome.value =
                     Some(Shown::new(recorded.unwrap_or(Datum::missing(NOT_RECORDED)), None, room));
@@ -109,6 +105,17 @@ impl Outcome {
             _ => "unfinished".to_owned(),
         }
     }
+}
+
+/// The result of a frame that returned, if its language shows one.
+pub(crate) fn returned(run: &Run, frame: &Frame) -> Result<Option<Datum>> {
+    Ok(match (frame.value, result_type(run, frame)?) {
+        (Some(id), _) => Some(run.recording.value(id)?.into()),
+        (None, None | Some("()" | "void")) => {
+            (run.function(frame.function).language == Language::Rust).then_some(Datum::Unit)
+        }
+        (None, Some(_)) => Some(Datum::missing(NOT_RECORDED)),
+    })
 }
 
 fn ends_suspended(run: &Run, frame: &Frame) -> Result<bool> {

@@ -10,6 +10,7 @@ mod descent;
 mod diff;
 mod error;
 mod expr;
+mod filter;
 mod gaps;
 mod head;
 mod history;

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use backstory_store::model::{FunctionId, Language, Role};
 use backstory_store::{Call, Calls, PathCount, StoredFrame};
 
+use crate::expr::{Locals, Now, Scope, Typed};
+use crate::filter::{Condition, Verdicts};
 use crate::gaps::Gap;
 use crate::history::entry_changes;
 use crate::names::{self, Pattern};
 use crate::questions::functions::{FUNCTIONS, FunctionView};
 use crate::run::Run;
-use crate::{Error, ErrorKind, Result, absent};
+use crate::{Error, ErrorKind, Result, absent, lookup};
 
 /// An inherited method is found by looking at each call, which is quick for no more than so many.
 const MOST_SCANNED: u64 = 100_000;
@@ -19,6 +21,14 @@ pub(crate) struct Listing<'a> {
     run: &'a Run<'a>,
     functions: Vec<FunctionId>,
     source: Source<'a>,
+    /// What came of the request's `where`, and what the recording lacks for it.
+    filtered: Option<Filtered>,
+}
+
+struct Filtered {
+    verdicts: Verdicts,
+    samples: Vec<StoredFrame>,
+    gaps: Vec<Gap>,
 }
 
 enum Source<'a> {
@@ -79,7 +89,7 @@ impl<'a> Listing<'a> {
         if calls.total() == 0 {
             return Err(absent::never_called(run, name, &functions)?);
         }
-        Ok(Self { run, functions, source: Source::Indexed(calls) })
+        Ok(Self { run, functions, source: Source::Indexed(calls), filtered: None })
     }
 
     /// A trait's own method or a base class's has that one's name, so its receiver tells whose it is.
@@ -98,7 +108,57 @@ impl<'a> Listing<'a> {
                 picked.push(stored);
             }
         }
-        Ok((!picked.is_empty()).then_some(Self { run, functions: methods, source: Source::Picked(picked) }))
+        Ok((!picked.is_empty()).then_some(Self {
+            run,
+            functions: methods,
+            source: Source::Picked(picked),
+            filtered: None,
+        }))
+    }
+
+    /// Only the calls for which `condition` holds.
+    pub fn filtered(self, condition: Option<&Typed>) -> Result<Self> {
+        let Some(condition) = condition else { return Ok(self) };
+        let (run, samples) = (self.run, self.samples()?);
+        let mut condition = Condition::new(run, &samples, condition, Locals::InEndOnly)?;
+        let mut picked = Vec::new();
+        for call in self.starting_at(0, false)? {
+            run.deadline.check()?;
+            match call?.1 {
+                Call::Dropped(dropped) => condition.count_dropped(dropped.count),
+                Call::Kept(id) => {
+                    let stored = lookup::frame_by_id(run, id)?;
+                    if condition.holds(&Scope::new(run, &stored), Now::Entry)? {
+                        picked.push(stored);
+                    }
+                }
+            }
+        }
+        let verdicts = condition.finish(run, self.total())?;
+        let gaps = self.gaps()?.into_iter().chain(verdicts.gap.clone()).collect();
+        Ok(Self {
+            source: Source::Picked(picked),
+            filtered: Some(Filtered { verdicts, samples, gaps }),
+            ..self
+        })
+    }
+
+    pub fn verdicts(&self) -> Option<&Verdicts> {
+        self.filtered.as_ref().map(|filtered| &filtered.verdicts)
+    }
+
+    /// A kept call of each function, whatever the condition says of it; the most often called first.
+    pub fn samples(&self) -> Result<Vec<StoredFrame>> {
+        if let Some(filtered) = &self.filtered {
+            return Ok(filtered.samples.clone());
+        }
+        let mut firsts = BTreeMap::new();
+        for path in self.paths()? {
+            firsts.entry(path.function).or_insert((0, path.first)).0 += path.count;
+        }
+        let mut firsts = Vec::from_iter(firsts.into_values());
+        firsts.sort_by_key(|&(count, first)| (std::cmp::Reverse(count), first));
+        firsts.into_iter().map(|(_, first)| lookup::frame_by_id(self.run, first)).collect()
     }
 
     /// Dropped calls included.
@@ -177,7 +237,7 @@ impl<'a> Listing<'a> {
             Source::Indexed(calls) if calls.kept() < calls.total() => {
                 Gap::of_functions(self.run, &self.functions)
             }
-            _ => Ok(Vec::new()),
+            _ => Ok(self.filtered.iter().flat_map(|filtered| filtered.gaps.clone()).collect()),
         }
     }
 }

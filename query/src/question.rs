@@ -3,7 +3,6 @@
 use backstory_store::Store;
 use schemars::{Schema, SchemaGenerator};
 
-use crate::questions::frames::FRAMES;
 use crate::run::Run;
 use crate::{Request, Result};
 
@@ -33,11 +32,6 @@ impl Question {
 
     pub fn param(&self, name: &str) -> Option<&'static Param> {
         self.params().find(|param| param.name == name)
-    }
-
-    /// Parameters that it lacks but that users try, each of which is refused with another way to ask.
-    pub fn lacking(&self) -> &'static [&'static str] {
-        if self.name == FRAMES.name { &["where", "detail", "show"] } else { &[] }
     }
 
     pub fn is_in_route(&self, param: &Param) -> bool {

@@ -9,6 +9,7 @@ use crate::text::clip;
 use crate::{Error, Result, gaps, names};
 
 const BYTES_PER_TOKEN: usize = 4;
+const DEFAULT_LIMIT: u64 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -33,7 +34,7 @@ impl Request {
     ) -> Result<Self> {
         let mut given: Vec<(&'static str, String)> = Vec::new();
         for (name, value) in params {
-            let param = question.param(&name).ok_or_else(|| unknown(question, door, &name))?;
+            let param = question.param(&name).ok_or_else(|| unknown(question, &name))?;
             if given.iter().any(|(earlier, _)| *earlier == param.name) {
                 return Err(Error::bad_request(format!("`{name}` is given twice."), "Give it once."));
             }
@@ -96,6 +97,11 @@ impl Request {
         self.number("offset").unwrap_or(0).try_into().unwrap_or(usize::MAX)
     }
 
+    /// The most calls or visits in one reply.
+    pub(crate) fn limit(&self) -> usize {
+        self.number("limit").unwrap_or(DEFAULT_LIMIT).try_into().unwrap_or(usize::MAX)
+    }
+
     pub(crate) fn folds(&self) -> bool {
         self.text("fold") != Some("false")
     }
@@ -124,30 +130,8 @@ fn help(param: &Param) -> String {
     format!("{}: {}.", param.name, param.help)
 }
 
-/// How to pick calls by their values, or to list them one to a line.
-fn another_way(door: Door, name: &str) -> String {
-    let (purpose, sql) = match name {
-        "where" => (
-            "Pick calls by an argument with SQL",
-            "SELECT frame FROM args WHERE function LIKE '%FN' AND name = 'ARG' AND value = '7'",
-        ),
-        _ => (
-            "List calls with their arguments with SQL",
-            "SELECT frame, name, value FROM args WHERE function LIKE '%FN' ORDER BY frame_number",
-        ),
-    };
-    let (sql, eval) = match door {
-        Door::Http => (format!(r#"POST /sql {{"sql": "{sql}"}}"#), "GET /frames/ID/eval?expr=EXPR"),
-        Door::Terminal => (format!(r#"backstory sql "{sql}""#), "backstory eval ID EXPR"),
-    };
-    format!("{purpose}: {sql}. Follow an expression through one call: {eval}")
-}
-
-fn unknown(question: &Question, door: Door, name: &str) -> Error {
+fn unknown(question: &Question, name: &str) -> Error {
     let detail = format!("{} has no parameter `{}`.", question.route, clip(name, 60));
-    if question.lacking().contains(&name) {
-        return Error::bad_request(detail, another_way(door, name));
-    }
     let known: Vec<_> = question.params().map(|param| param.name).collect();
     let guess = names::nearest(name, known.iter().map(|known| (*known, *known)));
     let guess = guess.first().map(|near| format!("Did you mean `{near}`? ")).unwrap_or_default();

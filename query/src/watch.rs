@@ -1,17 +1,16 @@
 //! The values of variables and expressions over the course of one frame.
 
-use backstory_store::model::{Action, Role, Step, ValueId, VariableId};
-use backstory_store::{StoredFrame, Value};
+use backstory_store::StoredFrame;
+use backstory_store::model::{Action, Role, ShapeKind, Step, ValueId, VariableId};
 use foldhash::HashMap;
 
 use crate::budget::{Gauge, Room};
-use crate::expr::{Expr, Failure, evaluate};
+use crate::expr::{Checked, Expr, Failure, Locals, Now, Scope, Typed};
 use crate::gaps::Gap;
 use crate::history::{State, Walk};
 use crate::run::Run;
-use crate::text::listed;
 use crate::value::{Datum, NOT_RECORDED, Shown, is_gone, length_type};
-use crate::{Error, Result, names, unbound};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Moment {
@@ -35,15 +34,15 @@ pub(crate) struct Found {
 }
 
 /// A name, and the function's variables that have it.
-struct Bindings<'a> {
-    name: &'a str,
-    variables: Vec<VariableId>,
+pub(crate) struct Bindings<'a> {
+    pub name: &'a str,
+    pub variables: Vec<VariableId>,
 }
 
-type Held = Option<(VariableId, ValueId)>;
+pub(crate) type Held = Option<(VariableId, ValueId)>;
 
 /// The function's names, in the order of their first declaration.
-fn bindings<'a>(run: &Run<'a>, stored: &StoredFrame) -> Result<Vec<Bindings<'a>>> {
+pub(crate) fn bindings<'a>(run: &Run<'a>, stored: &StoredFrame) -> Result<Vec<Bindings<'a>>> {
     let all = (0..).map(VariableId).zip(run.recording.variables()?);
     let is_named = |role| !matches!(role, Role::Return | Role::Yield | Role::Raise);
     let mut own: Vec<_> =
@@ -62,63 +61,37 @@ fn bindings<'a>(run: &Run<'a>, stored: &StoredFrame) -> Result<Vec<Bindings<'a>>
 /// An expression, checked against the names of one function.
 struct Watch<'a> {
     run: &'a Run<'a>,
-    expr: Expr,
-    /// The names that it uses, its root first.
-    names: Vec<Bindings<'a>>,
+    scope: Scope<'a>,
+    checked: Checked<'a>,
 }
 
 impl<'a> Watch<'a> {
-    fn new(run: &'a Run<'a>, stored: &StoredFrame, expr: &Expr) -> Result<Self> {
-        let mut names = bindings(run, stored)?;
-        let expr = expr.with_dotted_names(&|name| {
-            let known = names.iter().find(|known| known.name == name)?;
-            Some(run.variable(known.variables[0]).ok()?.role)
-        });
-        let root = expr.root().unwrap_or_default();
-        if !names.iter().any(|known| known.name == root) {
-            if let Some(error) = unbound::explain(run, stored, root)? {
-                return Err(error);
-            }
-            let function = &run.function(stored.frame.function).name;
-            let near = names::nearest(root, names.iter().map(|known| (known.name, known.name)));
-            let near = near.first().map(|near| format!("Did you mean `{near}`? ")).unwrap_or_default();
-            let known = if names.is_empty() {
-                "none".to_owned()
-            } else {
-                listed(names.iter().map(|it| it.name), 1_000)
-            };
-            let detail = format!("{function} has no variable `{root}`.");
-            return Err(Error::bad_request(detail, format!("{near}Its variables: {known}.")));
-        }
-        let used = expr.names();
-        names.retain(|known| used.contains(&known.name));
-        names.sort_by_key(|known| known.name != root);
-        Ok(Self { run, expr, names })
+    fn new(run: &'a Run<'a>, stored: &StoredFrame, typed: Typed) -> Result<Self> {
+        let checked = Checked::new(run, stored, &typed, Locals::Anywhere)?;
+        Ok(Self { run, scope: Scope::new(run, stored), checked })
     }
 
-    /// `held` goes with `names`.
-    fn evaluate(&self, held: &[Held]) -> Result<std::result::Result<Datum, Failure>> {
-        let load = |held: &Held| held.map(|(_, value)| self.run.recording.value(value)).transpose();
-        let values: Vec<Option<Value>> = held.iter().map(load).collect::<std::result::Result<_, _>>()?;
-        Ok(evaluate(&self.expr, &|name| {
-            Some(values[self.names.iter().position(|known| known.name == name)?].clone())
-        }))
+    /// `held` goes with the expression's names.
+    fn evaluate(&self, held: &[Held]) -> std::result::Result<Datum, Failure> {
+        let names = &self.checked.names;
+        let held = |name: &Bindings| *held.get(names.iter().position(|known| known.name == name.name)?)?;
+        self.checked.evaluate(&self.scope, Now::With(&held))
     }
 
     fn show(&self, datum: Datum, held: &[Held], room: Room) -> Result<Shown> {
         let declared = |variable| Ok::<_, Error>(self.run.variable(variable)?.type_name.as_deref());
-        let type_name = match (&self.expr, held[0]) {
+        let type_name = match (&self.checked.expr, held.first().copied().flatten()) {
             (Expr::Variable(_), Some((variable, _))) => declared(variable)?,
             // No binding has a value, so the type is known only if they agree on it.
             (Expr::Variable(_), None) => {
-                let types =
-                    self.names[0].variables.iter().map(|&it| declared(it)).collect::<Result<Vec<_>>>()?;
+                let types = self.checked.names[0]
+                    .variables
+                    .iter()
+                    .map(|&it| declared(it))
+                    .collect::<Result<Vec<_>>>()?;
                 types[0].filter(|_| types.iter().all(|other| *other == types[0]))
             }
-            (Expr::Length(_), _) => {
-                let variable = self.run.variable(self.names[0].variables[0])?;
-                Some(length_type(self.run.function(variable.function).language))
-            }
+            (Expr::Length(_), _) => Some(length_type(self.scope.language())),
             _ => None,
         };
         Ok(Shown::new(datum, type_name, room))
@@ -138,6 +111,7 @@ struct Series<'a> {
     found: Found,
     /// The latest state in which the expression's root had a value, and whether it was evaluated.
     held: Vec<Held>,
+    has_looked: bool,
     is_evaluated: bool,
     latest: Option<Datum>,
     ever_suited: bool,
@@ -146,10 +120,10 @@ struct Series<'a> {
 
 impl Series<'_> {
     fn look(&mut self, state: &State, step: Step, line: u32) -> Result<()> {
-        let now = self.watch.names.iter().map(|known| state.innermost(&known.variables));
+        let now = self.watch.checked.names.iter().map(|known| state.innermost(&known.variables));
         if self.found.goes_on
-            || now.clone().eq(self.held.iter().copied())
-            || now.clone().any(|held| held.is_none())
+            || self.has_looked && now.clone().eq(self.held.iter().copied())
+            || self.watch.checked.expr.root().is_some() && now.clone().any(|held| held.is_none())
         {
             return Ok(());
         }
@@ -157,8 +131,9 @@ impl Series<'_> {
         if step >= self.from && !self.is_evaluated {
             self.latest = self.evaluate()?;
         }
+        self.has_looked = true;
         self.held.clear();
-        self.held.extend(self.watch.names.iter().map(|known| state.innermost(&known.variables)));
+        self.held.extend(self.watch.checked.names.iter().map(|known| state.innermost(&known.variables)));
         self.is_evaluated = step >= self.from;
         if self.is_evaluated
             && let Some(datum) = self.evaluate()?.filter(|datum| Some(datum) != self.latest.as_ref())
@@ -174,11 +149,12 @@ impl Series<'_> {
     }
 
     fn evaluate(&mut self) -> Result<Option<Datum>> {
-        Ok(match self.watch.evaluate(&self.held)? {
+        Ok(match self.watch.evaluate(&self.held) {
             Ok(datum) => {
                 self.ever_suited = true;
                 Some(datum)
             }
+            Err(Failure::Broken(error)) => return Err(error),
             Err(Failure::Unassigned) => None,
             Err(Failure::Missing(reason)) => Some(Datum::missing(reason)),
             Err(Failure::Unsuited(why)) => {
@@ -190,14 +166,15 @@ impl Series<'_> {
 }
 
 /// Each value that `expr` took, from the request's `from` on.
-pub(crate) fn series(run: &Run, stored: &StoredFrame, expr: &Expr, room: Room) -> Result<Found> {
+pub(crate) fn series(run: &Run, stored: &StoredFrame, expr: impl Into<Typed>, room: Room) -> Result<Found> {
     let mut series = Series {
-        watch: Watch::new(run, stored, expr)?,
+        watch: Watch::new(run, stored, expr.into())?,
         from: Step(run.request.number("from").unwrap_or(0)),
         room,
         gauge: Gauge::new(run.request),
         found: Found::default(),
         held: Vec::new(),
+        has_looked: false,
         is_evaluated: true,
         latest: None,
         ever_suited: false,
@@ -208,10 +185,13 @@ pub(crate) fn series(run: &Run, stored: &StoredFrame, expr: &Expr, room: Room) -
     while !series.found.goes_on
         && let Some(beat) = walk.next(drop)?
     {
+        run.deadline.check()?;
         let line = state.point().line;
         state.enter(beat);
         // Leaving a scope brings a hidden variable back; the line that ended the scope did that.
-        series.look(&state, previous, line)?;
+        if beat.action.is_some() {
+            series.look(&state, previous, line)?;
+        }
         for change in &beat.changes {
             state.apply(change);
             if beat.action.is_some() {
@@ -231,7 +211,7 @@ pub(crate) fn series(run: &Run, stored: &StoredFrame, expr: &Expr, room: Room) -
 }
 
 /// The variables of a frame at one moment.
-struct Snapshot<'a> {
+pub(crate) struct Snapshot<'a> {
     run: &'a Run<'a>,
     state: State<'a>,
     step: Step,
@@ -242,12 +222,13 @@ struct Snapshot<'a> {
 }
 
 impl<'a> Snapshot<'a> {
-    fn take(run: &'a Run<'a>, stored: &StoredFrame, moment: Moment) -> Result<Self> {
+    pub fn take(run: &'a Run<'a>, stored: &StoredFrame, moment: Moment) -> Result<Self> {
         let step = if let Moment::Before(step) = moment { step } else { stored.frame.end };
         let mut snapshot =
             Self { run, state: State::new(run, &stored.frame)?, step, last: HashMap::default(), gap: None };
         let mut walk = Walk::new(run.recording, stored)?;
         while let Some(beat) = walk.next(drop)? {
+            run.deadline.check()?;
             snapshot.state.enter(beat);
             if beat.action == Some(Action::Gap) {
                 snapshot.gap = Some(beat.step);
@@ -272,7 +253,17 @@ impl<'a> Snapshot<'a> {
         Ok(snapshot)
     }
 
-    fn held(&self, name: &Bindings) -> Result<Held> {
+    pub fn follows_gap(&self) -> bool {
+        self.gap.is_some()
+    }
+
+    fn is_gone(&self, value: ValueId) -> Result<bool> {
+        let recording = self.run.recording;
+        let may_be = matches!(recording.value_shape(value)?.kind, ShapeKind::Missing | ShapeKind::Shared);
+        Ok(may_be && is_gone(&recording.value(value)?))
+    }
+
+    pub fn held(&self, name: &Bindings) -> Result<Held> {
         let latest = || {
             name.variables
                 .iter()
@@ -285,9 +276,7 @@ impl<'a> Snapshot<'a> {
         Ok(match self.last.get(&variable) {
             None => in_scope,
             // Nearly all that owns memory is dropped at the end; its last value is the one before that.
-            Some(&(_, value, Some(before))) if is_gone(&self.run.recording.value(value)?) => {
-                Some((variable, before))
-            }
+            Some(&(_, value, Some(before))) if self.is_gone(value)? => Some((variable, before)),
             Some(&(_, value, _)) => Some((variable, value)),
         })
     }
@@ -304,16 +293,17 @@ impl<'a> Snapshot<'a> {
 pub(crate) fn value_at(
     run: &Run,
     stored: &StoredFrame,
-    expr: &Expr,
+    expr: impl Into<Typed>,
     moment: Moment,
     room: Room,
 ) -> Result<Found> {
-    let watch = Watch::new(run, stored, expr)?;
+    let watch = Watch::new(run, stored, expr.into())?;
     let snapshot = Snapshot::take(run, stored, moment)?;
-    let held = watch.names.iter().map(|name| snapshot.held(name)).collect::<Result<Vec<_>>>()?;
-    let is_argument = run.variable(watch.names[0].variables[0])?.role == Role::Argument;
+    let held = watch.checked.names.iter().map(|name| snapshot.held(name)).collect::<Result<Vec<_>>>()?;
+    let first = watch.checked.names.first().map(|name| run.variable(name.variables[0])).transpose()?;
+    let is_argument = first.is_some_and(|variable| variable.role == Role::Argument);
     let mut gaps = Vec::new();
-    let datum = match watch.evaluate(&held)? {
+    let datum = match watch.evaluate(&held) {
         Ok(datum) => datum,
         Err(Failure::Missing(reason)) => Datum::missing(reason),
         Err(Failure::Unsuited(why)) => return Err(unsuited(&why)),
@@ -321,7 +311,7 @@ pub(crate) fn value_at(
             gaps = snapshot.gaps(stored)?;
             Datum::missing(NOT_RECORDED)
         }
-        Err(Failure::Unassigned) => Datum::missing("not assigned, or out of scope"),
+        Err(failure) => Datum::missing(failure.reason()?),
     };
     Ok(Found {
         sightings: vec![snapshot.sighting(None, watch.show(datum, &held, room)?)],

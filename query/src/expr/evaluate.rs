@@ -1,12 +1,18 @@
-//! An expression's value, given those of the variables.
+//! An expression's value in one call.
 
 use backstory_store::Value;
-use backstory_store::model::{Language, Node, Shape, ShapeKind};
+use backstory_store::model::{Language, Shape, ShapeKind, ValueId};
 
-use super::quoted::normalised;
-use super::{Expr, Literal};
-use crate::text::{clip, counted, listed};
-use crate::value::{Datum, PAST_LIMITS, entries, is_dynamic, item_count, own_items, payload, unnamed};
+use super::access::{Key, field, index, known, length, look_through};
+use super::arithmetic::{self, Number};
+use super::compare::{self, any};
+use super::scope::{Now, Scope};
+use super::{Expr, Fact, Literal, Operator, Unary};
+use crate::Error;
+use crate::names::Pattern;
+use crate::text::clip;
+use crate::value::{Datum, length_type};
+use crate::watch::Bindings;
 
 /// Why an expression has no value at some step.
 #[derive(Debug)]
@@ -17,246 +23,170 @@ pub(crate) enum Failure {
     Missing(String),
     /// It does not suit the value, as a misspelt field does not. It may suit another variant.
     Unsuited(String),
+    /// The recording could not be read.
+    Broken(Error),
 }
 
-type Evaluated<T> = Result<T, Failure>;
+pub(super) type Evaluated<T> = Result<T, Failure>;
 
-/// `variable` gives `None` for a name that the function does not have.
-pub(crate) fn evaluate(expr: &Expr, variable: &impl Fn(&str) -> Option<Option<Value>>) -> Evaluated<Datum> {
-    let operand = |inner: &Expr| match evaluate(inner, variable)? {
-        Datum::Recorded(value) => Ok(value),
-        Datum::Missing { reason, .. } => Err(Failure::Missing(reason)),
-        _ => Err(Failure::Unsuited(format!("`{inner}` is a plain number"))),
-    };
-    match expr {
-        Expr::Variable(name) => variable(name).flatten().map(Datum::from).ok_or(Failure::Unassigned),
-        Expr::Literal(_) => Err(Failure::Unsuited(format!("`{expr}` is no variable"))),
-        Expr::Field(inner, name) => look_through(inner, &operand(inner)?, |value| field(value, name)),
-        Expr::Length(inner) => look_through(inner, &operand(inner)?, length),
-        Expr::Index(inner, key) => {
-            let container = operand(inner)?;
-            let key = match &**key {
-                Expr::Literal(literal) => Key::Literal(literal.clone()),
-                // Such as `true`, a variant without fields, or `Color.RED`.
-                Expr::Variable(_) | Expr::Field(..) if key.root().and_then(variable).is_none() => {
-                    Key::Literal(Literal::Printed(key.to_string()))
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Broken(error.into())
+    }
+}
+
+impl Failure {
+    /// Why there is no value.
+    pub fn reason(self) -> crate::Result<String> {
+        match self {
+            Self::Unassigned => Ok("not assigned, or out of scope".to_owned()),
+            Self::Missing(reason) | Self::Unsuited(reason) => Ok(reason),
+            Self::Broken(error) => Err(error),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Evaluator<'a, 'run> {
+    pub scope: &'a Scope<'run>,
+    pub names: &'a [Bindings<'a>],
+    pub now: Now<'a>,
+}
+
+impl Evaluator<'_, '_> {
+    pub fn datum(self, expr: &Expr) -> Evaluated<Datum> {
+        if let Some(id) = self.stored(expr)? {
+            return Ok(self.scope.run.recording.value(id)?.into());
+        }
+        let language = self.scope.language();
+        let number =
+            |inner: &Expr| Number::needed(&self.value(inner)?).map_err(|failure| about(expr, failure));
+        Ok(match expr {
+            Expr::Variable(_) => return Err(Failure::Unassigned),
+            Expr::Literal(literal) => constant(literal, language).into(),
+            Expr::Fact(fact) => self.scope.fact(*fact)?,
+            Expr::Field(inner, name) => look_through(inner, &self.value(inner)?, |value| field(value, name))?,
+            Expr::Length(inner) => look_through(inner, &self.value(inner)?, length)?,
+            Expr::Index(inner, key) => {
+                let container = self.value(inner)?;
+                let key = match &**key {
+                    Expr::Literal(literal) => Key::Literal(literal.clone()),
+                    _ => Key::Value(self.value(key)?),
+                };
+                look_through(inner, &container, |value| index(value, &key))?
+            }
+            Expr::List(items) => self.built(ShapeKind::List, "", items)?.into(),
+            Expr::Tuple(label, items) => self.built(ShapeKind::Tuple, label, items)?.into(),
+            Expr::Unary(Unary::End, inner) => Self { now: Now::End, ..self }.datum(inner)?,
+            Expr::Unary(Unary::Negate, inner) => number(inner)?.negated()?.value(language).into(),
+            Expr::Unary(Unary::Abs, inner) => number(inner)?.abs()?.value(language).into(),
+            Expr::Binary(operator, left, right) if operator.levels().0 > super::Level::Comparison => {
+                arithmetic::apply(*operator, number(left)?, number(right)?, language)?.value(language).into()
+            }
+            _ => boolean(self.truth(expr)?, language).into(),
+        })
+    }
+
+    /// A failure is the third truth value: `false and` it is false, and `true or` it is true.
+    pub fn truth(self, expr: &Expr) -> Evaluated<bool> {
+        let verdict = match expr {
+            Expr::Unary(Unary::Not, inner) => return Ok(!self.truth(inner)?),
+            Expr::Binary(Operator::Or, left, right) => return any([left, right], |it| self.truth(it)),
+            Expr::Binary(Operator::And, left, right) => {
+                return compare::all([left, right], |it| self.truth(it));
+            }
+            Expr::Binary(operator, left, right) if operator.levels().0 == super::Level::Comparison => {
+                let (a, b) = (self.value(left)?, self.value(right)?);
+                let equal = || match (&**left, &**right) {
+                    (Expr::Fact(Fact::Caller), Expr::Literal(Literal::Text(name))) => Ok(is_called(&a, name)),
+                    (Expr::Literal(Literal::Text(name)), Expr::Fact(Fact::Caller)) => Ok(is_called(&b, name)),
+                    _ => compare::equal(&a, &b),
+                };
+                match operator {
+                    Operator::Equal => equal(),
+                    Operator::Unequal => equal().map(|is_equal| !is_equal),
+                    Operator::Contains => compare::contains(&a, &b),
+                    _ => compare::is_ordered(*operator, &a, &b),
                 }
-                _ => match evaluate(key, variable)? {
-                    Datum::Length(length, _) => Key::Literal(Literal::Integer(length.into())),
-                    Datum::Recorded(value) => Key::Value(known(&value)?.clone()),
-                    Datum::Missing { reason, .. } => return Err(Failure::Missing(reason)),
-                    Datum::Unit => Key::Literal(Literal::Printed("()".to_owned())),
-                },
-            };
-            look_through(inner, &container, |value| index(value, &key))
-        }
-    }
-}
-
-fn known(value: &Value) -> Evaluated<&Value> {
-    let value = value.content();
-    match value.shape().kind {
-        ShapeKind::Missing => Err(Failure::Missing(value.text().to_owned())),
-        ShapeKind::Omitted => Err(Failure::Missing(PAST_LIMITS.to_owned())),
-        _ => Ok(value),
-    }
-}
-
-/// Applies `access` to the value or, if it does not suit a `Some(..)` or the like, to what that holds.
-fn look_through(expr: &Expr, value: &Value, access: impl Fn(&Value) -> Evaluated<Datum>) -> Evaluated<Datum> {
-    let mut value = known(value)?;
-    loop {
-        match (access(value), payload(value)) {
-            (Err(Failure::Unsuited(_)), Some(inner)) => value = known(inner)?,
-            (Err(Failure::Unsuited(why)), None) => {
-                let shape = value.shape();
-                let what = if shape.label.is_empty() { &shape.type_name } else { &shape.label };
-                return Err(Failure::Unsuited(format!("`{expr}` ({}) {why}", clip(what, 80))));
             }
-            (result, _) => return result,
+            Expr::Is(inner, label) => match **inner {
+                Expr::Fact(Fact::Raised) => {
+                    self.scope.exception()?.map_or(Ok(false), |it| Ok(compare::is_a(known(&it)?, label)))
+                }
+                Expr::Fact(Fact::Caller) if label != "None" => Ok(is_called(&self.value(inner)?, label)),
+                _ => Ok(compare::is_a(&self.value(inner)?, label)),
+            },
+            Expr::Matches(inner, pattern) => compare::matches(&self.value(inner)?, pattern),
+            Expr::Fact(Fact::Ran(line)) => self.scope.ran(*line),
+            _ => compare::is_true(&self.value(expr)?),
+        };
+        verdict.map_err(|failure| about(expr, failure))
+    }
+
+    /// A value that is known, at least in part.
+    fn value(self, expr: &Expr) -> Evaluated<Value> {
+        let language = self.scope.language();
+        match self.datum(expr)? {
+            Datum::Recorded(value) => known(&value).cloned(),
+            Datum::Missing { reason, .. } => Err(Failure::Missing(reason)),
+            Datum::Length(length, _) => {
+                Ok(Value::leaf(ShapeKind::Int, language, length_type(language), &length.to_string()))
+            }
+            Datum::Unit => self.built(ShapeKind::Tuple, "", &[]),
         }
     }
-}
 
-fn field(value: &Value, name: &str) -> Evaluated<Datum> {
-    let (shape, children) = (value.shape(), value.children());
-    let names: Vec<String> = match shape.kind {
-        ShapeKind::Record if is_dynamic(shape.language) => return attribute(value, name),
-        ShapeKind::Record => shape.fields.clone(),
-        ShapeKind::Member if name == "name" => {
-            let own = shape.label.rsplit('.').next().unwrap_or_default();
-            return Ok(Value::leaf(ShapeKind::Str, shape.language, "str", own).into());
-        }
-        ShapeKind::Member => vec!["value".to_owned(), "name".to_owned()],
-        ShapeKind::Tuple => (0..children.len()).map(|position| position.to_string()).collect(),
-        ShapeKind::Range => vec!["start".to_owned(), "end".to_owned()],
-        _ => Vec::new(),
-    };
-    match names.iter().position(|known| known == name) {
-        Some(position) => {
-            Ok(children.get(position).map_or(Datum::missing(PAST_LIMITS), |it| it.clone().into()))
-        }
-        None => Err(no_field(name, &names)),
-    }
-}
-
-fn no_field(name: &str, names: &[String]) -> Failure {
-    let only = if names.is_empty() { String::new() } else { format!(", only {}", listed(names, 400)) };
-    Failure::Unsuited(format!("has no field `{name}`{only}"))
-}
-
-fn attribute(object: &Value, name: &str) -> Evaluated<Datum> {
-    let (shape, arguments) = (object.shape(), unnamed(object));
-    let names = &shape.fields[arguments.len()..];
-    // Of an object that is cut before its first attribute, more arguments may have been left out.
-    let has_all_arguments = object.cut_from().is_none() || object.children().len() > arguments.len();
-    match object.field(name) {
-        Some(value) => Ok(value.clone().into()),
-        None if name == "args" && !arguments.is_empty() && has_all_arguments => {
-            let (type_name, label, fields) = ("tuple".to_owned(), String::new(), Vec::new());
-            let tuple = Shape { kind: ShapeKind::Tuple, language: shape.language, type_name, label, fields };
-            Ok(Value::new(None, tuple.into(), "", arguments.to_vec(), None).into())
-        }
-        None if object.cut_from().is_some() => Ok(Datum::missing(PAST_LIMITS)),
-        None => Err(no_field(name, names)),
-    }
-}
-
-/// What `len` and an index apply to: an object's items if it holds them beside its attributes.
-fn collection(value: &Value) -> Evaluated<&Value> {
-    let is_object = value.kind() == ShapeKind::Record && is_dynamic(value.shape().language);
-    if is_object && value.cut_from().is_some() && value.children().is_empty() {
-        return Err(Failure::Missing(PAST_LIMITS.to_owned()));
-    }
-    own_items(value).map_or(Ok(value), known)
-}
-
-fn length(value: &Value) -> Evaluated<Datum> {
-    let value = collection(value)?;
-    let shape = value.shape();
-    let length = match (shape.kind, value.cut_from()) {
-        (ShapeKind::List | ShapeKind::Set | ShapeKind::Map, _) => item_count(value),
-        (ShapeKind::Tuple, _) if shape.label.is_empty() || is_dynamic(shape.language) => item_count(value),
-        // Java counts UTF-16 units, and the store knows only the bytes of a string that is cut.
-        (ShapeKind::Str, cut_from) if shape.language == Language::Java => {
-            cut_from.is_none().then(|| value.text().encode_utf16().count() as u64)
-        }
-        (ShapeKind::Str | ShapeKind::Bytes, _) => text_length(value),
-        _ => return Err(Failure::Unsuited("has no length".to_owned())),
-    };
-    Ok(length.map_or(Datum::missing(PAST_LIMITS), |length| Datum::Length(length, shape.language)))
-}
-
-fn text_length(value: &Value) -> Option<u64> {
-    value.cut_from().or(Some(value.text_length() as u64)).filter(|&length| length != Node::UNKNOWN_LENGTH)
-}
-
-enum Key {
-    Literal(Literal),
-    Value(Value),
-}
-
-impl Key {
-    fn position(&self) -> Option<i128> {
-        match self {
-            Self::Literal(Literal::Integer(number)) => Some(*number),
-            Self::Value(value) if value.shape().kind == ShapeKind::Int => value.text().parse().ok(),
+    /// Follows plain fields within the store, so that the rest of a large value is not read.
+    fn stored(self, expr: &Expr) -> Evaluated<Option<ValueId>> {
+        Ok(match expr {
+            Expr::Variable(name) => match self.names.iter().find(|known| known.name == name) {
+                Some(name) => Some(self.scope.variable(name, self.now)?),
+                None => None,
+            },
+            Expr::Field(inner, name) => match self.stored(inner)? {
+                Some(owner) => self.scope.run.recording.value_field(owner, name)?,
+                None => None,
+            },
+            Expr::Unary(Unary::End, inner) => Self { now: Now::End, ..self }.stored(inner)?,
+            Expr::Fact(Fact::Return) => self.scope.result(),
             _ => None,
-        }
+        })
     }
 
-    fn matches(&self, key: &Value) -> bool {
-        let is_text = |value: &Value| {
-            matches!(value.shape().kind, ShapeKind::Str | ShapeKind::Char) && value.cut_from().is_none()
-        };
-        let prints_as = |printed: &str| {
-            let spelled = key.spell(printed.len() * 2 + 64);
-            !spelled.cut && normalised(&spelled.text) == normalised(printed)
-        };
-        match self {
-            Self::Literal(Literal::Integer(number)) => {
-                key.shape().kind == ShapeKind::Int && key.text().parse() == Ok(*number)
-            }
-            Self::Literal(Literal::Text(text)) => is_text(key) && key.text() == text,
-            Self::Literal(Literal::Printed(printed)) => {
-                prints_as(printed)
-                    || match key.kind() {
-                        ShapeKind::Member => key.shape().label == *printed,
-                        // As in `grid[1, 2]`.
-                        ShapeKind::Tuple if key.shape().label.is_empty() => {
-                            prints_as(&format!("({printed})"))
-                        }
-                        _ => printed.rsplit_once("::").is_some_and(|(_, variant)| prints_as(variant)),
-                    }
-            }
-            // A `&str` finds a `String`, so the types need not agree.
-            Self::Value(value) => {
-                let spelled = value.spell(usize::MAX);
-                !spelled.cut && (value == key || prints_as(&spelled.text))
-            }
-        }
+    fn built(self, kind: ShapeKind, label: &str, items: &[Expr]) -> Evaluated<Value> {
+        let items = items.iter().map(|item| self.value(item)).collect::<Evaluated<_>>()?;
+        let label = label.rsplit("::").next().unwrap_or(label).to_owned();
+        let (language, type_name) = (self.scope.language(), label.clone());
+        let shape = Shape { kind, language, type_name, label, fields: Vec::new() };
+        Ok(Value::new(None, shape.into(), "", items, None))
     }
 }
 
-/// The type of a container's items, where its language gives them all one; else empty.
-fn item_type(container: &Value) -> &str {
-    let shape = container.shape();
-    let sample = match (shape.language, shape.kind) {
-        (Language::Python | Language::Java, _) => None,
-        (_, ShapeKind::List) => container.children().first(),
-        (_, ShapeKind::Map) => container.children().get(1),
-        _ => None,
-    };
-    let named = || rust_item_type(&shape.type_name).filter(|_| shape.language == Language::Rust);
-    sample.map(|item| item.shape().type_name.as_str()).or_else(named).unwrap_or_default()
-}
-
-/// The `T` of `Vec<T>`, `VecDeque<T>`, `[T]` or `[T; 0]`, which is all there is to go by in an empty list.
-fn rust_item_type(list: &str) -> Option<&str> {
-    let list = list.trim_start_matches('&').trim_start_matches("mut ");
-    let within = |open, close| list.strip_prefix(open)?.strip_suffix(close);
-    within("Vec<", ">").or(within("VecDeque<", ">")).or(within("[", "; 0]")).or(within("[", "]"))
-}
-
-fn index(value: &Value, key: &Key) -> Evaluated<Datum> {
-    let value = collection(value)?;
-    let shape = value.shape();
-    let missing = |reason: &str| Datum::missing_of(item_type(value), reason);
-    if shape.kind == ShapeKind::Map {
-        return Ok(match entries(value).find(|(candidate, _)| key.matches(candidate)) {
-            Some((_, found)) => found.clone().into(),
-            None if value.cut_from().is_some() || entries(value).any(|(key, _)| key.is_cut()) => {
-                missing(PAST_LIMITS)
-            }
-            None => missing("no such key"),
-        });
+/// Names the part of an expression that does not suit its operands.
+fn about(expr: &Expr, failure: Failure) -> Failure {
+    match failure {
+        Failure::Unsuited(why) => Failure::Unsuited(format!("In `{}`, {why}", clip(&expr.to_string(), 80))),
+        other => other,
     }
-    let length = match shape.kind {
-        ShapeKind::List | ShapeKind::Tuple if payload(value).is_none() => item_count(value),
-        ShapeKind::Bytes => text_length(value),
-        ShapeKind::Str if shape.language == Language::Python => text_length(value),
-        _ => return Err(Failure::Unsuited("cannot be indexed".to_owned())),
-    };
-    let position =
-        key.position().ok_or_else(|| Failure::Unsuited("takes a number for an index".to_owned()))?;
-    let from_start =
-        if position < 0 { length.map(|length| position + i128::from(length)) } else { Some(position) };
-    let item = from_start.and_then(|at| item_at(value, usize::try_from(at).ok()?));
-    Ok(match (item, from_start.zip(length)) {
-        (Some(item), _) => item.into(),
-        (None, Some((at, length))) if !(0..length.into()).contains(&at) => {
-            missing(&format!("out of range: {}", counted(length, "item")))
-        }
-        (None, _) => missing(PAST_LIMITS),
-    })
 }
 
-fn item_at(sequence: &Value, at: usize) -> Option<Value> {
-    let leaf = |kind, type_name, text: String| Value::leaf(kind, sequence.shape().language, type_name, &text);
-    let letter = sequence.text().chars().nth(at);
-    match sequence.kind() {
-        ShapeKind::Bytes => Some(leaf(ShapeKind::Int, "int", u32::from(letter?).to_string())),
-        ShapeKind::Str => Some(leaf(ShapeKind::Str, "str", letter?.to_string())),
-        _ => sequence.children().get(at).cloned(),
+fn is_called(function: &Value, name: &str) -> bool {
+    function.kind() == ShapeKind::Str && Pattern::new(name).matches(function.text())
+}
+
+pub(super) fn boolean(truth: bool, language: Language) -> Value {
+    Value::leaf(ShapeKind::Bool, language, "bool", if truth { "true" } else { "false" })
+}
+
+pub(super) fn constant(literal: &Literal, language: Language) -> Value {
+    match literal {
+        Literal::Integer(number) => Number::Integer(*number).value(language),
+        Literal::Float(number) => Number::Float(*number).value(language),
+        Literal::Text(text) => Value::leaf(ShapeKind::Str, language, "str", text),
+        Literal::Printed(name) => match name.as_str() {
+            "true" | "True" => boolean(true, language),
+            "false" | "False" => boolean(false, language),
+            _ => Value::leaf(ShapeKind::Text, language, compare::BARE_NAME, name),
+        },
     }
 }

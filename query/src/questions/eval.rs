@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::frame::OrNotKept;
 use crate::budget::{Answer, Room, fit};
-use crate::expr::parse;
+use crate::expr::Typed;
 use crate::gaps::{Gap, Gaps};
 use crate::page::Rest;
 use crate::question::{Answerer, FILE, ID, OFFSET, Param, Question, VALUES};
@@ -28,7 +28,7 @@ pub(crate) static EVAL: Question = Question {
         ID,
         Param::text(
             "expr",
-            r#"Such as self.items[3], pair.0, ages["ann"] or len(items). Default: every variable"#,
+            r#"Such as self.items[3], ages["ann"] or len(items) - pos > 0. Default: every variable"#,
         )
         .positional(),
         Param::text("step", "Only the value before this step ran; `end` gives the last value"),
@@ -84,13 +84,13 @@ fn moment(run: &Run, stored: &StoredFrame) -> Result<Option<Moment>> {
 
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
-    let expr = request.text("expr").map(parse).transpose()?;
+    let expr = request.text("expr").map(Typed::parse).transpose()?;
     let stored = lookup::frame(run)?;
     let moment = moment(run, &stored)?.or(expr.is_none().then_some(Moment::End));
     let room = Room::usual(request).times(if expr.is_some() { VALUE_SHARE } else { 2 });
     let found = match (&expr, moment) {
-        (Some(expr), None) => watch::series(run, &stored, expr, room)?,
-        (Some(expr), Some(moment)) => watch::value_at(run, &stored, expr, moment, room)?,
+        (Some(expr), None) => watch::series(run, &stored, expr.clone(), room)?,
+        (Some(expr), Some(moment)) => watch::value_at(run, &stored, expr.clone(), moment, room)?,
         (None, _) => watch::variables_at(run, &stored, moment.unwrap_or(Moment::End), room)?,
     };
 
@@ -124,7 +124,7 @@ fn answer(run: &Run) -> Result<String> {
         Values {
             frame: run.frame_id(stored.frame.id),
             function: run.function(stored.frame.function).name.clone(),
-            expr: expr.as_ref().map(|expr| clip(&expr.to_string(), 200).into_owned()),
+            expr: expr.as_ref().map(|typed| clip(&typed.expr.to_string(), 200).into_owned()),
             values: shown.iter().map(taken).collect(),
             rest: rest(skipped + count),
             gaps: Gaps::new(run, found.gaps.iter().cloned().chain(limits)),

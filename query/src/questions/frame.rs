@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::tree::TREE;
-use crate::budget::{Answer, Gauge, Room, fit};
+use crate::budget::{Answer, Gauge, Room, fit_sparing};
 use crate::gaps::{Gap, Gaps, NotKept};
 use crate::history::{Around, FrameView, History, Selection, calling_step};
 use crate::link::Link;
@@ -97,7 +97,7 @@ fn caller(run: &Run) -> Result<String> {
         return page(run, &caller, Some(pinned), again);
     }
     let around = Around::read(run, &caller, callee.id, pinned, again)?;
-    fit(run.request, around.units(), Room::usual(run.request), |units, room| {
+    fit_sparing(run.request, around.units(), Room::usual(run.request), |units, room| {
         OneFrame::new(run, around.view(units, room))
     })
 }
@@ -132,7 +132,7 @@ fn page(run: &Run, stored: &StoredFrame, pinned: Option<Step>, again: Link) -> R
     };
     let begun_earlier = selection.from > stored.frame.id.step();
     let history = History::read(run, stored, selection, again, &mut Gauge::new(request))?;
-    fit(request, history.units(), Room::usual(request), |units, room| {
+    fit_sparing(request, history.units(), Room::usual(request), |units, room| {
         let view = history.view(units, room);
         OneFrame::new(run, if begun_earlier { view.begun_earlier() } else { view })
     })

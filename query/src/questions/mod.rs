@@ -5,6 +5,7 @@ pub(crate) mod frame;
 pub(crate) mod frames;
 pub(crate) mod functions;
 pub(crate) mod gaps;
+pub(crate) mod lines;
 mod paths;
 mod runs;
 mod sql;
@@ -23,6 +24,7 @@ pub static QUESTIONS: &[&Question] = &[
     &stack::STACK,
     &tree::TREE,
     &eval::EVAL,
+    &lines::LINES,
     &functions::FUNCTIONS,
     &paths::PATHS,
     &gaps::GAPS,

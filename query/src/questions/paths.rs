@@ -9,6 +9,8 @@ use serde::Serialize;
 
 use super::frame::FRAME;
 use crate::budget::{Answer, Room, fit};
+use crate::expr::Typed;
+use crate::filter::{Verdicts, WHERE};
 use crate::gaps::Gaps;
 use crate::link::Link;
 use crate::listing::Listing;
@@ -22,7 +24,7 @@ pub(crate) static PATHS: Question = Question {
     name: "paths",
     route: "/paths",
     summary: "The distinct sets of lines that a function's calls ran, rarest first",
-    own: &[FN, FILE, OFFSET],
+    own: &[FN, FILE, WHERE, OFFSET],
     schema: |schemas| schemas.subschema_for::<Paths>(),
     answer: Answerer::OfRun(answer),
 };
@@ -31,6 +33,8 @@ pub(crate) static PATHS: Question = Question {
 struct Paths {
     run: String,
     total: usize,
+    #[serde(flatten)]
+    verdicts: Option<Verdicts>,
     paths: Vec<PathView>,
     #[serde(flatten)]
     rest: Rest,
@@ -110,13 +114,15 @@ fn spans(lines: &[u32]) -> String {
 
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
-    let calls = Listing::of(run, request.text("fn"))?;
+    let condition = request.text("where").map(Typed::parse).transpose()?;
+    let calls = Listing::of(run, request.text("fn"))?.filtered(condition.as_ref())?;
     let all = calls.paths()?;
     let paths = page::gather(request, &all, |path| Ok((PathView::of(run, path)?, 20)))?;
     let gaps = Gaps::new(run, calls.gaps()?);
     fit(request, paths.len(), Room::usual(request), |count, _| Paths {
         run: run.id().to_owned(),
         total: all.len(),
+        verdicts: calls.verdicts().cloned(),
         paths: paths[..count].to_vec(),
         rest: Rest::of_list(run.again(), request.offset() + count, all.len(), "path"),
         gaps: gaps.clone(),
@@ -126,6 +132,7 @@ fn answer(run: &Run) -> Result<String> {
 impl Answer for Paths {
     fn write(&self, text: &mut Text) {
         text.line(format!("run {}: {}, rarest first", self.run, counted(self.total, "path")));
+        self.verdicts.iter().for_each(|verdicts| verdicts.write_unknown("call", text));
         PathView::write_all(&self.paths, text);
         self.rest.write(text);
         self.gaps.write(text);

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::{CALLER, OrNotKept, again_for};
-use crate::budget::{Answer, Gauge, Room, fit};
+use crate::budget::{Answer, Gauge, Room, fit_sparing};
 use crate::gaps::{Gap, Gaps};
 use crate::head::Summary;
 use crate::link::Link;
@@ -48,7 +48,7 @@ fn answer(run: &Run) -> Result<String> {
         }
     }
 
-    fit(request, frames.len(), room, |count, room| {
+    fit_sparing(request, frames.len(), room, |count, room| {
         let next = frames.get(count).map(|(frame, _)| *frame).or(current.map(|stored| stored.frame));
         Stack {
             frames: frames[..count].iter().map(|(_, summary)| summary.fitted(room)).collect(),

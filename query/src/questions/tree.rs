@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::{FRAME, OrNotKept};
-use crate::budget::{Answer, Gauge, Room, fit};
+use crate::budget::{Answer, Gauge, Room, fit_sparing};
 use crate::descent::{Callee, Descent, as_callee, has_callees};
 use crate::gaps::{Gap, Gaps};
 use crate::head::Summary;
@@ -130,7 +130,7 @@ fn answer(run: &Run) -> Result<String> {
     }
 
     let again = run.again().without("file").without("test").with("id", run.frame_id(root.frame.id));
-    fit(request, branches.len(), room, |count, room| {
+    fit_sparing(request, branches.len(), room, |count, room| {
         let next = branches.get(count).map(|branch| branch.first).or(current.as_ref().map(first_frame));
         let shown = &branches[..count];
         let is_deep = next.is_some() && shown.iter().any(|branch| branch.level > 2);

@@ -89,7 +89,7 @@ fn follows_fields_indexes_and_keys() {
     }
     let gap = &run.json("/frames/f@1/eval?expr=long[500]")["gaps"][0];
     assert_eq!(gap["hint"], "backstory record --focus f -- cargo test");
-    for unsuited in ["user.nam", "at[0]", "len(at)", "short[who]", "nobody", "at+1"] {
+    for unsuited in ["user.nam", "at[0]", "len(at)", "short[who]", "nobody", "who+1"] {
         assert_eq!(run.problem(&format!("/frames/f@1/eval?expr={unsuited}"))["status"], 400, "{unsuited}");
     }
 }

@@ -59,17 +59,6 @@ fn an_unrecorded_function_gets_the_remedy_for_its_cause() {
 }
 
 #[test]
-fn a_filter_on_frames_is_sent_to_sql() {
-    let run = shop::run();
-    for name in ["where", "detail", "show"] {
-        let url = format!("/frames?fn=net&{name}=x");
-        assert_eq!(run.problem(&url)["status"], 400);
-        says(&run.problem(&url), "hint", "POST /sql");
-        assert!(run.text(&url).contains("backstory eval ID EXPR"));
-    }
-}
-
-#[test]
 fn tests_that_did_call_a_function_are_named_and_told_apart() {
     let mut tape = Tape::new("");
     for _ in 0..3 {

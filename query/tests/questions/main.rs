@@ -1,6 +1,7 @@
 //! The questions, asked of recordings that were written by hand.
 
 mod changes;
+mod conditions;
 mod eval;
 mod hints;
 mod lookup;

@@ -42,6 +42,18 @@ impl Recording {
         })
     }
 
+    /// A record's field of this name, if it was kept. None of the other parts is read.
+    pub fn value_field(&self, id: ValueId, name: &str) -> Result<Option<ValueId>> {
+        let shapes = self.shapes()?;
+        self.table(&schema::VALUES).row(id.0, |row| {
+            let [_, shape, _, _] = row.numbers();
+            match shapes.get(small(shape)? as usize)?.fields.iter().position(|field| field == name) {
+                Some(position) => Some(child_ids(id, row.bytes(1))?.get(position).copied()),
+                None => Some(None),
+            }
+        })
+    }
+
     /// The step at which a node was seen when it was written.
     pub fn value_seen(&self, id: ValueId) -> Result<Step> {
         self.table(&schema::VALUES).row(id.0, |row| {
