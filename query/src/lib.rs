@@ -18,6 +18,7 @@ mod link;
 mod listing;
 mod lookup;
 mod names;
+mod origins;
 mod page;
 mod question;
 mod questions;

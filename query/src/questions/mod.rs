@@ -1,5 +1,6 @@
 //! One module for each question.
 
+pub(crate) mod errors;
 pub(crate) mod eval;
 pub(crate) mod frame;
 pub(crate) mod frames;
@@ -25,6 +26,7 @@ pub static QUESTIONS: &[&Question] = &[
     &tree::TREE,
     &eval::EVAL,
     &lines::LINES,
+    &errors::ERRORS,
     &functions::FUNCTIONS,
     &paths::PATHS,
     &gaps::GAPS,
