@@ -219,9 +219,14 @@ fn describe(message: &mut Vec<u8>, code: At, parent: usize) {
     message.number(parent as u32);
     text(message, code.at(offsets.file + 8));
     text(message, if layout().minor < 11 { NULL } else { code.at(offsets.file + 16) });
-    [code.read(offsets.flags), parameters(code), code.read(offsets.first_line)]
-        .into_iter()
-        .for_each(|number| message.number(number));
+    [
+        code.read(offsets.flags),
+        code.read(offsets.parameters),
+        parameters(code),
+        code.read(offsets.first_line),
+    ]
+    .into_iter()
+    .for_each(|number| message.number(number));
     let slots = slots(code);
     message.number(slots.len() as u32);
     for (slot, name) in slots {

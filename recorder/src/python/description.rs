@@ -15,6 +15,7 @@ pub struct Code<'a> {
     /// Empty before 3.11.
     pub qualified_name: String,
     pub flags: u32,
+    pub positional_parameters: u32,
     pub named_parameters: u32,
     pub first_line: u32,
     pub slots: Vec<(Slot, String)>,
@@ -31,6 +32,7 @@ impl<'a> Module<'a> {
                 name: text(message.bytes()?),
                 qualified_name: text(message.bytes()?),
                 flags: message.number()?,
+                positional_parameters: message.number()?,
                 named_parameters: message.number()?,
                 first_line: message.number()?,
                 slots: message.list(|message| {

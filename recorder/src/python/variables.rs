@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::bytecode::{Instruction, Op};
 use super::description::Code;
-use crate::session::wire::python::{Place, Slot};
+use crate::session::wire::python::{Place, Slot, code_flag};
 
 /// A module may bind thousands of names, and each is looked at after every line.
 const MOST: usize = 1000;
@@ -61,7 +61,13 @@ fn own(code: &Code<'_>) -> Vec<Variable> {
         // Before 3.11 an argument that a closure uses is moved to a cell of the same name.
         match found.iter_mut().find(|earlier| *slot == Slot::Cell && earlier.name == *name) {
             Some(argument) => argument.place = place,
-            None => found.push(Variable { name: name.clone(), role, place, owner: NOWHERE }),
+            None => {
+                // `*rest` is declared before the keyword-only parameters, but has its slot after theirs.
+                let is_rest = code.flags & code_flag::VARARGS != 0 && index == code.named_parameters as usize;
+                let position =
+                    if is_rest { found.len().min(code.positional_parameters as usize) } else { found.len() };
+                found.insert(position, Variable { name: name.clone(), role, place, owner: NOWHERE });
+            }
         }
     }
     found

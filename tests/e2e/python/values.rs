@@ -83,3 +83,19 @@ Counter.add('a')
     ];
     wanted.into_iter().for_each(|(path, value)| assert_eq!(changes(&frame, path), [value], "{path}"));
 }
+
+#[test]
+fn arguments_come_as_they_are_declared() {
+    require_python!();
+    let project = with_files(&[]);
+    project.write(
+        "main.py",
+        "def f(a, /, b, *rest, key, **more):\n    return lambda: b\nf(1, 2, 3, key=4, c=5)\n",
+    );
+    project.record_unchanged(&[python(), "main.py"]).succeeded();
+    let frame = project.frame("f@1");
+    let shown = items(&frame["args"])
+        .iter()
+        .map(|it| format!("{}={}", it["name"].as_str().unwrap(), text(&it["value"])));
+    assert_eq!(Vec::from_iter(shown), ["a=1", "b=2", "rest=(3,)", "key=4", "more={'c': 5}"]);
+}

@@ -10,6 +10,7 @@ import enum
 import functools
 import io
 import json
+import logging
 import math
 import pathlib
 import random
@@ -132,6 +133,7 @@ show(Point(0, 0).__eq__.__self__.__class__)
 show(Slotted().__init__, "<bound method Slotted.__init__>")
 show(generator(), "<generator object generator>")
 show(json, "<module 'json'>")
+show(logging.getLogger("shop.cart"), "<Logger shop.cart>")
 show(object(), "<object object>")
 show(io.StringIO("a"), "<_io.StringIO object>")
 show(Slotted(), "Slotted(zebra=1, apple=2)")

@@ -114,6 +114,10 @@ impl Walk {
                 }
                 out.write_char('>').ok()
             }),
+            Kind::Logger => text(&|out, guards| {
+                out.extend(["<", &class.name, " "]);
+                push_text(out, class.attributes.find(object, "name", guards), guards).map(|()| out.push('>'))
+            }),
             Kind::Module => text(&|out, guards| {
                 write!(out, "<module '{}'>", text_of(lookup_text(guards.at(object, 16), "__name__"))).ok()
             }),

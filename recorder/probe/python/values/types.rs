@@ -38,6 +38,8 @@ pub enum Kind {
     Method,
     Module,
     Generator,
+    /// It leads to every other logger and handler, and changes with each message.
+    Logger,
     /// Nothing of it can be read.
     Opaque,
     // The kinds so far have no parts.
@@ -295,6 +297,8 @@ fn describe(class: At) -> Type {
 
     if derives_from(class, "enum", "Enum") {
         kind = Kind::Member;
+    } else if derives_from(class, "logging", "Logger") {
+        kind = Kind::Logger;
     } else if derives_from(class, "uuid", "UUID") {
         kind = Kind::Uuid;
     } else if derives_from(class, "pathlib", "PurePosixPath") {

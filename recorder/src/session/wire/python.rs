@@ -13,7 +13,7 @@ codes! {
         File,
         /// The same two, then the minor version, the module's name, and a count of code objects, each
         /// before those inside it: the index of its parent, its name and qualified name, its flags, the
-        /// number of its named parameters, its first line, a count of slots with a [`Slot`] and a name
+        /// numbers of its positional and named parameters, its first line, a count of slots with a [`Slot`] and a name
         /// for each, a count of names and those, its bytecode and its line table.
         ///
         /// Answer: the plan's number and the usual and focused value limits. Then for each code object
