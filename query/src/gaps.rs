@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use backstory_store::DroppedCalls;
-use backstory_store::model::{DropReason, Dropped, FrameId, FunctionId, Step, ThreadId};
+use backstory_store::model::{DropReason, Dropped, FrameId, FunctionId, Step, TestId, ThreadId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -86,6 +86,17 @@ impl Gap {
         let merged = (!unwanted.is_empty())
             .then(|| Self::of_stretches(run, DropReason::NotKept, &unwanted, "Histories"));
         merged.into_iter().chain(too_long.into_iter().map(|dropped| Self::of_steps(run, dropped))).collect()
+    }
+
+    /// One for each reason why histories were dropped in a test, or with `None` outside all tests.
+    pub fn of_test(run: &Run, test: Option<TestId>) -> Result<Vec<Self>> {
+        let (threads, dropped) = (run.recording.threads()?, run.recording.dropped()?);
+        let of_reason = |reason| {
+            let is_own = |it: &&Dropped| it.reason == reason && threads[it.thread.0 as usize].test == test;
+            let own: Vec<_> = dropped.iter().filter(is_own).collect();
+            (!own.is_empty()).then(|| Self::of_stretches(run, reason, &own, "Histories"))
+        };
+        [DropReason::SizeLimit, DropReason::NotKept].into_iter().filter_map(of_reason).collect()
     }
 
     fn of_steps(run: &Run, dropped: &Dropped) -> Result<Self> {

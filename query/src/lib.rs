@@ -4,6 +4,7 @@
 //! [`Request::answer`] gives the reply's body, as JSON or text, within the budget.
 
 mod absent;
+mod brief;
 mod budget;
 mod deadline;
 mod descent;

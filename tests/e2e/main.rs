@@ -6,6 +6,7 @@ mod harness;
 
 mod asking;
 mod bad_input;
+mod brief;
 mod c_family;
 mod cargo;
 mod command;

@@ -15,6 +15,7 @@ mod write;
 use backstory_store::StoredFrame;
 
 pub(crate) use around::Around;
+pub(crate) use raised::escaping;
 pub(crate) use reader::{Selection, calling_step};
 pub(crate) use state::State;
 pub(crate) use step::FoldedCalls;

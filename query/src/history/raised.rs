@@ -29,7 +29,7 @@ pub(crate) struct Arrival {
 ///
 /// Identities do not help, since each exception tends to get the address of the one before. Nor are they
 /// needed: `finally` and a bare `raise` make no new arrival, so one that arrives twice was caught between.
-pub(super) fn escaping(run: &Run, stored: &StoredFrame) -> Result<Option<Change>> {
+pub(crate) fn escaping(run: &Run, stored: &StoredFrame) -> Result<Option<Change>> {
     let (recording, frame) = (run.recording, &stored.frame);
     let Some(outcome) = frame.value.filter(|_| frame.outcome == OutcomeKind::Raise) else { return Ok(None) };
     let (outcome, mut of_its_type) = (recording.value(outcome)?, None);

@@ -1,5 +1,6 @@
 //! One module for each question.
 
+mod brief;
 pub(crate) mod errors;
 pub(crate) mod eval;
 pub(crate) mod frame;
@@ -18,6 +19,7 @@ use crate::Question;
 
 /// Every question, in the order in which a user meets them.
 pub static QUESTIONS: &[&Question] = &[
+    &brief::BRIEF,
     &tests::TESTS,
     &frames::FRAMES,
     &frame::FRAME,

@@ -1,5 +1,6 @@
 //! The questions, asked of recordings that were written by hand.
 
+mod brief;
 mod changes;
 mod conditions;
 mod eval;

@@ -300,6 +300,7 @@ impl Tape {
         open.lines.insert(line);
         let (function, scope) = (open.frame.function, open.scope.iter().map(|(_, id)| *id).collect());
         let point = self.point(function, kind, line, scope);
+        self.writer.lines_run(self.thread, &[point]);
         self.step(Action::Visit(point))
     }
 

@@ -120,6 +120,7 @@ impl Closing<'_> {
         }
         let summary = Summary {
             run: &manifest.id,
+            status: self.status,
             events,
             bytes: manifest.bytes,
             tests: &tests,

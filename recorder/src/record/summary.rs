@@ -16,6 +16,8 @@ const STATUSES: [(TestStatus, &str); 4] = [
 
 pub(super) struct Summary<'a> {
     pub run: &'a str,
+    /// The command's exit status.
+    pub status: u8,
     pub events: u64,
     pub bytes: u64,
     pub tests: &'a [Test],
@@ -55,10 +57,11 @@ impl Summary<'_> {
         if bad.len() > LISTED_TESTS {
             lines.push(format!("and {} more: {} tests", bad.len() - LISTED_TESTS, self.backstory));
         }
-        let question = match bad.iter().find_map(|(_, test)| test.frame) {
-            Some(frame) => format!("tree {}-{}", self.run, frame.0),
-            None if self.events == 0 || !bad.is_empty() => "tests".to_owned(),
-            None => "functions".to_owned(),
+        let has_failed = !bad.is_empty() || self.status != 0;
+        let question = match self.events {
+            0 => "tests".to_owned(),
+            _ if has_failed => format!("brief --run {}", self.run),
+            _ => "functions".to_owned(),
         };
         lines.push(format!("next: {} {question}", self.backstory));
         lines
@@ -92,6 +95,7 @@ mod tests {
     fn summary(tests: &[Test]) -> Summary<'_> {
         Summary {
             run: "k7q2m",
+            status: 0,
             events: 1204,
             bytes: 52_000,
             tests,
@@ -102,14 +106,14 @@ mod tests {
     }
 
     #[test]
-    fn the_next_command_opens_the_first_failure() {
+    fn the_next_command_explains_the_failure() {
         let tests = [test("a", TestStatus::Passed, Some(1)), test("b", TestStatus::Failed, Some(42))];
         assert_eq!(
             summary(&tests).lines(),
             [
                 "recorded run k7q2m: 2 tests (1 failed, 1 passed), 1,204 events, 52.0 kB",
                 "failed: b (frame k7q2m-42)",
-                "next: backstory tree k7q2m-42"
+                "next: backstory brief --run k7q2m"
             ]
         );
     }
@@ -117,7 +121,13 @@ mod tests {
     #[test]
     fn many_failures_make_few_lines() {
         let lines = summary(&vec![test("b", TestStatus::Unfinished, None); 500]).lines();
-        assert_eq!(lines[11..], ["and 490 more: backstory tests", "next: backstory tests"]);
+        assert_eq!(lines[11..], ["and 490 more: backstory tests", "next: backstory brief --run k7q2m"]);
+    }
+
+    #[test]
+    fn a_command_can_fail_without_a_test() {
+        assert_eq!(Summary { status: 139, ..summary(&[]) }.lines()[1], "next: backstory brief --run k7q2m");
+        assert_eq!(summary(&[]).lines()[1], "next: backstory functions");
     }
 
     #[test]
