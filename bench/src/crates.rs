@@ -28,10 +28,14 @@ const fn whole(name: &'static str, version: &'static str) -> Published {
     Published { name, version, arguments: &[], cmake: None }
 }
 
+pub const SEMVER: Published = whole("semver", "1.0.26");
+/// Its tests of limits run for millions of steps.
+pub const RUSTC_DEMANGLE: Published =
+    Published { arguments: &["--", "--skip=limit", "--skip=explosion"], ..whole("rustc-demangle", "0.1.24") };
 pub const PULLDOWN_CMARK: Published = whole("pulldown-cmark", "0.13.0");
 
 pub const ALL: [Published; 10] = [
-    whole("semver", "1.0.26"),
+    SEMVER,
     PULLDOWN_CMARK,
     whole("regex-syntax", "0.8.5"),
     whole("serde_json", "1.0.140"),

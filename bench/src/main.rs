@@ -2,6 +2,7 @@
 
 mod crates;
 mod ctest;
+mod faults;
 mod figures;
 mod pypi;
 mod pytest;
@@ -38,6 +39,8 @@ enum Action {
     PythonFigures(figures::python::Plan),
     /// Check that published packages' test suites give the same output recorded as plain
     Suites(suites::Plan),
+    /// Seed faults in published packages, and count how often the brief suspects the right function
+    Faults(faults::Plan),
     /// Run a command, and add its CPU time and peak memory to a file
     #[command(hide = true)]
     Usage {
@@ -54,6 +57,7 @@ fn main() -> Result<ExitCode> {
         Action::RustFigures(plan) => figures::rust::run(&workbench()?, &plan)?,
         Action::PythonFigures(plan) => figures::python::run(&workbench()?, &plan)?,
         Action::Suites(plan) => suites::run(&workbench()?, &plan)?,
+        Action::Faults(plan) => faults::run(&workbench()?, &plan)?,
         Action::Usage { file, command } => usage::run_and_report(&file, &command)?,
     };
     Ok(if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -23,11 +23,12 @@ const fn whole(name: &'static str, version: &'static str) -> Package {
 }
 
 pub const SQLPARSE: Package = whole("sqlparse", "0.5.3");
+pub const CLICK: Package = whole("click", "8.1.8");
 
 pub const ALL: [Package; 5] = [
     SQLPARSE,
     Package { test_needs: &["trio==0.31.0"], ..whole("jinja2", "3.1.6") },
-    whole("click", "8.1.8"),
+    CLICK,
     whole("boltons", "25.0.0"),
     Package {
         test_needs: &["pytest-asyncio==0.26.0", "pytest-cov==6.1.1", "pytest-timeout==2.3.1"],
