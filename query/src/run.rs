@@ -46,7 +46,14 @@ impl<'a> Run<'a> {
     }
 
     pub fn new(request: &'a Request, recording: &'a Recording) -> Result<Self> {
-        let mut run = Self {
+        let mut run = Self::unnarrowed(request, recording)?;
+        run.test = request.text("test").map(|typed| lookup::test(&run, typed)).transpose()?;
+        Ok(run)
+    }
+
+    /// The whole run, whatever test the request names.
+    pub fn unnarrowed(request: &'a Request, recording: &'a Recording) -> Result<Self> {
+        Ok(Self {
             request,
             recording,
             files: recording.files()?,
@@ -56,9 +63,7 @@ impl<'a> Run<'a> {
             deadline: Deadline::from_now(),
             lines: RefCell::default(),
             noting_exceptions: OnceCell::new(),
-        };
-        run.test = request.text("test").map(|typed| lookup::test(&run, typed)).transpose()?;
-        Ok(run)
+        })
     }
 
     pub fn id(&self) -> &'a str {

@@ -191,6 +191,17 @@ impl Shown {
         }
     }
 
+    /// Spells what `shorter` makes of the value instead, if anything, and marks it as cut.
+    pub fn abridge(&mut self, shorter: impl Fn(&Value) -> Option<Value>, room: Room) -> bool {
+        let Datum::Recorded(value) = &self.datum else { return false };
+        let Some(text) = shorter(value).map(|value| value.spell(room.bytes).text) else { return false };
+        let differs = self.text.as_ref().is_some_and(|own| *own != text);
+        if differs {
+            (self.text, self.cut) = (Some(text), true);
+        }
+        differs
+    }
+
     fn spell(&mut self, room: Room) {
         self.room = room.bytes;
         match &self.datum {

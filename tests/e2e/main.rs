@@ -10,6 +10,7 @@ mod brief;
 mod c_family;
 mod cargo;
 mod command;
+mod comparing;
 mod control_flow;
 mod endings;
 mod futures;

@@ -1,6 +1,8 @@
 //! One module for each question.
 
 mod brief;
+pub(crate) mod diff;
+pub(crate) mod digest;
 pub(crate) mod errors;
 pub(crate) mod eval;
 pub(crate) mod frame;
@@ -8,6 +10,7 @@ pub(crate) mod frames;
 pub(crate) mod functions;
 pub(crate) mod gaps;
 pub(crate) mod lines;
+pub(crate) mod outliers;
 mod paths;
 mod runs;
 mod sql;
@@ -26,6 +29,9 @@ pub static QUESTIONS: &[&Question] = &[
     &frame::CALLER,
     &stack::STACK,
     &tree::TREE,
+    &digest::DIGEST,
+    &outliers::OUTLIERS,
+    &diff::DIFF,
     &eval::EVAL,
     &lines::LINES,
     &errors::ERRORS,

@@ -3,9 +3,12 @@
 mod brief;
 mod changes;
 mod conditions;
+mod diff;
+mod digest;
 mod eval;
 mod hints;
 mod lookup;
+mod outliers;
 mod output;
 mod properties;
 mod python;

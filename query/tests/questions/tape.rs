@@ -463,6 +463,14 @@ impl Asker {
             .answer(&self.store)
     }
 
+    /// Moves another recording's run into this one's store, and gives its id.
+    pub fn adopt(&self, other: Self) -> String {
+        let from = other.store.recording(None).unwrap().dir().to_owned();
+        let own = self.store.recording(Some(&self.run)).unwrap();
+        std::fs::rename(from, own.dir().with_file_name(&other.run)).unwrap();
+        other.run
+    }
+
     pub fn json(&self, url: &str) -> Json {
         let body = self.ask(Door::Http, url).unwrap_or_else(|error| panic!("{url}: {}", error.json()));
         serde_json::from_str(&body).unwrap()

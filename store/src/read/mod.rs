@@ -5,6 +5,7 @@
 
 mod calls;
 mod frames;
+mod nodes;
 mod values;
 
 use std::path::{Path as FsPath, PathBuf};

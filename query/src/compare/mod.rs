@@ -1,0 +1,102 @@
+//! Compares two calls, tests or runs.
+//!
+//! Each side is first reduced to fingerprints, on a thread of its own. Only calls whose fingerprints
+//! differ are then walked side by side, and that walk decides whether the difference is a real one.
+
+mod behaviour;
+mod cursor;
+mod lockstep;
+mod noise;
+mod operand;
+mod pairing;
+mod prints;
+mod profile;
+mod unequal;
+
+use std::cell::RefCell;
+
+use backstory_store::model::{FileId, FunctionId, TestId};
+use backstory_store::{Recording, StoredFrame};
+use foldhash::{HashMap, HashSet};
+
+pub(crate) use behaviour::{Changed, FunctionChange};
+pub(crate) use lockstep::{Deed, Parting, Place};
+pub(crate) use noise::Noise;
+pub(crate) use operand::Operand;
+pub(crate) use pairing::{Pair, Verdict};
+
+use self::profile::{Profile, line_print};
+use self::unequal::Excused;
+use crate::run::Run;
+use crate::{Request, Result};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    Run,
+    Test(TestId),
+    Call(StoredFrame),
+}
+
+pub(crate) struct Side<'a> {
+    pub run: Run<'a>,
+    pub scope: Scope,
+    noise: &'a Noise,
+    profile: Profile<'a>,
+    /// The fingerprints of each file's lines.
+    sources: RefCell<HashMap<FileId, HashSet<u64>>>,
+}
+
+pub(crate) type Sides<'a> = [Side<'a>; 2];
+
+/// Something for side a and for side b.
+pub(crate) fn both<T>(mut make: impl FnMut(usize) -> Result<T>) -> Result<[T; 2]> {
+    Ok([make(0)?, make(1)?])
+}
+
+impl<'a> Side<'a> {
+    fn new(request: &'a Request, recording: &'a Recording, scope: Scope, noise: &'a Noise) -> Result<Self> {
+        let mut run = Run::unnarrowed(request, recording)?;
+        run.test = match scope {
+            Scope::Run => None,
+            Scope::Test(test) => Some(test),
+            Scope::Call(stored) => stored.test,
+        };
+        Ok(Self { profile: Profile::of(&run, scope, noise)?, run, scope, noise, sources: RefCell::default() })
+    }
+
+    pub fn load(request: &'a Request, [a, b]: &'a [Operand; 2], noise: &'a Noise) -> Result<Sides<'a>> {
+        let load = |operand: &'a Operand| Self::new(request, &operand.recording, operand.scope, noise);
+        std::thread::scope(|threads| {
+            let second = threads.spawn(|| load(b));
+            Ok([load(a)?, second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?])
+        })
+    }
+
+    /// Whether the source around `function` is known, and has no such line.
+    fn lacks(&self, function: FunctionId, line: u64) -> Result<bool> {
+        let file = self.run.function(function).file;
+        let Some(source) = self.run.recording.source(file)? else { return Ok(false) };
+        let mut sources = self.sources.borrow_mut();
+        let lines = || source.trim_start_matches('\u{feff}').split(['\r', '\n']).map(line_print).collect();
+        Ok(!sources.entry(file).or_insert_with(lines).contains(&line))
+    }
+}
+
+pub(crate) struct Comparison {
+    /// The tests, or the one pair that was asked for. Those with another result come first.
+    pub pairs: Vec<(Pair, Verdict)>,
+    pub functions: Vec<FunctionChange>,
+}
+
+pub(crate) fn compare(sides: &Sides) -> Result<Comparison> {
+    let (mut excused, mut pairs) = (Excused::default(), Vec::<(Pair, Verdict)>::new());
+    let mut is_first = true;
+    for pair in Pair::all(sides) {
+        let verdict = pair.judge(sides, &mut excused, is_first)?;
+        is_first &= !verdict.differs();
+        pairs.push((pair, verdict));
+    }
+    let differing: Vec<_> = pairs.iter().filter(|(_, it)| it.differs()).map(|(pair, _)| pair).collect();
+    let functions = behaviour::changes(sides, &differing, &excused)?;
+    Ok(Comparison { pairs, functions })
+}
