@@ -11,6 +11,7 @@ use tape::{Asker, Tape, int, ints, record};
 
 /// Each is a frame, eight steps and three changes, the caller's included.
 const CALLS: u32 = 850_000;
+const SEARCHED_CALLS: u32 = 65_000;
 /// Each is three steps and a change.
 const PASSES: u32 = 8_333_333;
 
@@ -20,10 +21,10 @@ fn tape() -> Tape {
     tape
 }
 
-fn many_calls() -> Asker {
+fn many_calls(calls: u32) -> Asker {
     let mut tape = tape();
     tape.test("parses", None).call("main", 1, &[]).line(2);
-    for call in 0..CALLS {
+    for call in 0..calls {
         let parser = |pos| record("Parser", [("input", ints(call..call + 4)), ("pos", int(pos))]);
         tape.pass(3).call("Parser::next", 10, &[("self", parser(call))]).line(11).bind("token", int(call));
         tape.line(12)
@@ -63,7 +64,7 @@ fn measure(run: &Asker, url: &str, times: usize) {
 }
 
 fn main() {
-    let run = many_calls();
+    let run = many_calls(CALLS);
     println!("{CALLS} calls, {} events", run.json("/runs")["runs"][0]["events"]);
     for url in [
         "/frames/next@N",
@@ -76,6 +77,17 @@ fn main() {
         measure(&run, url, 200);
     }
     measure(&run, "/frames/next@N/caller", 10);
+
+    let run = many_calls(SEARCHED_CALLS);
+    println!("conditions over {SEARCHED_CALLS} calls");
+    for url in [
+        "/frames?fn=next&where=return==7",
+        "/frames?fn=next&where=self.pos==7",
+        "/frames?fn=next&where=end(token)==7",
+        "/lines?file=lib.rs&line=16&where=token==7",
+    ] {
+        measure(&run, url, 10);
+    }
 
     let run = long_frame();
     println!("one frame of {} steps", PASSES * 3);

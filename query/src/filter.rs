@@ -65,6 +65,7 @@ pub(crate) struct Condition<'a> {
     expr: Shared<'a>,
     /// Each reason, with its count and its first call.
     reasons: Vec<(String, u64, Option<FrameId>)>,
+    doubt: Option<String>,
     unknown: u64,
     judged: u64,
     unsuited: u64,
@@ -75,7 +76,8 @@ pub(crate) struct Condition<'a> {
 impl<'a> Condition<'a> {
     pub fn new(run: &Run<'a>, samples: &[StoredFrame], typed: &Typed, locals: Locals) -> Result<Self> {
         let expr = Shared::new(run, samples, typed, locals)?;
-        Ok(Self { expr, reasons: Vec::new(), unknown: 0, judged: 0, unsuited: 0, limited: None })
+        let doubt = typed.doubt(run)?;
+        Ok(Self { expr, doubt, reasons: Vec::new(), unknown: 0, judged: 0, unsuited: 0, limited: None })
     }
 
     pub fn holds(&mut self, scope: &Scope, now: Now) -> Result<bool> {
@@ -128,6 +130,7 @@ impl<'a> Condition<'a> {
             candidates,
             unknown: self.unknown,
             unknown_because: self.reasons.iter().take(MOST_REASONS.min(share / 100)).map(reason).collect(),
+            note: self.doubt.map(|doubt| clip(&doubt, 120).into_owned()),
             gap: self.limited.map(|function| Gap::of_values(run, function)),
         })
     }
@@ -146,6 +149,9 @@ pub(crate) struct Verdicts {
     /// The commonest reasons.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unknown_because: Vec<Reason>,
+    /// Says if a name after `is` looks misspelt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
     #[serde(skip)]
     pub gap: Option<Gap>,
 }
@@ -161,6 +167,7 @@ struct Reason {
 
 impl Verdicts {
     pub fn write_unknown(&self, noun: &str, text: &mut Text) {
+        self.note.iter().for_each(|note| text.line(note));
         if self.unknown > 0 {
             text.line(format!("unknown for {}:", counted(self.unknown, noun)));
         }
@@ -181,11 +188,9 @@ impl<'a> Columns<'a> {
 
     /// Leaves out those that name no variable of any of the functions.
     pub fn of_suited(run: &Run<'a>, samples: &[StoredFrame], all: &[Expr]) -> Self {
-        Self(
-            all.iter()
-                .filter_map(|expr| Shared::new(run, samples, &expr.into(), Locals::Anywhere).ok())
-                .collect(),
-        )
+        let checked =
+            all.iter().filter_map(|expr| Shared::new(run, samples, &expr.into(), Locals::Anywhere).ok());
+        Self(checked.filter(|it| it.checked.values().flatten().any(|own| !own.names.is_empty())).collect())
     }
 
     pub fn values(&self, scope: &Scope, now: Now, room: Room) -> Result<Vec<Named>> {

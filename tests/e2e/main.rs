@@ -11,6 +11,7 @@ mod c_family;
 mod cargo;
 mod command;
 mod comparing;
+mod conditions;
 mod control_flow;
 mod endings;
 mod futures;

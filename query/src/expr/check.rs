@@ -3,7 +3,7 @@
 use backstory_store::StoredFrame;
 use backstory_store::model::Role;
 
-use super::compare::NOTHING;
+use super::compare::{NOTHING, last_segment};
 use super::evaluate::{Evaluated, Evaluator};
 use super::parse::{is_name, parse, parse_list, pointing};
 use super::scope::{Now, Scope};
@@ -30,6 +30,29 @@ impl Typed {
         Ok(parse_list(text)?.into_iter().map(|expr| Self { expr, text: text.to_owned() }).collect())
     }
 
+    /// A remark on a name after `is` that no recorded value has, if one has a name like it.
+    pub fn doubt(&self, run: &Run) -> Result<Option<String>> {
+        let shapes = run.recording.shapes()?;
+        let known =
+            || shapes.iter().flat_map(|it| [last_segment(&it.label), names::bare_type(&it.type_name)]);
+        let mut parts = vec![&self.expr];
+        while let Some(part) = parts.pop() {
+            parts.extend(part.operands());
+            if let Expr::Is(inner, label) = part
+                && let name = last_segment(label)
+                && **inner != Expr::Fact(Fact::Caller)
+                && !is_keyword(name)
+                && !known().any(|it| it == name)
+                && let Some(near) = names::nearest(name, known().map(|it| (it, it))).first()
+            {
+                return Ok(Some(format!(
+                    "No recorded type or variant is named `{name}`. Did you mean `{near}`?"
+                )));
+            }
+        }
+        Ok(None)
+    }
+
     /// Points at the first use of `name` that is no field and in no string.
     fn pointing(&self, sentence: &str, name: &str) -> String {
         let is_part = |letter: char| is_name(letter.encode_utf8(&mut [0; 4]));
@@ -42,6 +65,10 @@ impl Typed {
         let at = uses().find(|&at| !self.text[..at].ends_with("end(")).or(uses().next());
         pointing(sentence, &self.text, at.or(self.text.find(name)).unwrap_or(0))
     }
+}
+
+fn is_keyword(name: &str) -> bool {
+    NOTHING.contains(&name) || matches!(name, "true" | "false" | "True" | "False")
 }
 
 impl From<&Expr> for Typed {
@@ -147,8 +174,7 @@ impl Checker<'_> {
         let is_label = |name: &str| shapes.iter().any(|shape| shape.label == name);
         Ok(match expr {
             Expr::Variable(_) => {
-                NOTHING.contains(&root)
-                    || matches!(root, "true" | "false" | "True" | "False")
+                is_keyword(root)
                     || root.contains("::")
                     || root.starts_with(char::is_uppercase) && is_label(root) && *expr != self.typed.expr
             }

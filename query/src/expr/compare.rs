@@ -85,21 +85,33 @@ fn is_bare_name(value: &Value) -> bool {
     value.kind() == ShapeKind::Text && value.id().is_none() && value.shape().type_name == BARE_NAME
 }
 
+pub(super) fn last_segment(path: &str) -> &str {
+    path.rsplit([':', '.']).next().unwrap_or(path)
+}
+
 /// Whether the value is of the variant, the enum member or the class `name`.
 pub(super) fn is_a(value: &Value, name: &str) -> bool {
-    fn last(path: &str) -> &str {
-        path.rsplit([':', '.']).next().unwrap_or(path)
-    }
     let shape = value.shape();
     let is_type = || {
-        (shape.label.is_empty() || is_dynamic(shape.language)) && bare_type(&shape.type_name) == last(name)
+        (shape.label.is_empty() || is_dynamic(shape.language))
+            && bare_type(&shape.type_name) == last_segment(name)
     };
     match shape.kind {
         _ if NOTHING.contains(&name) => is_nothing(value),
         ShapeKind::Bool => value.text().eq_ignore_ascii_case(name) || is_type(),
-        ShapeKind::Member => shape.label == name || last(&shape.label) == name || is_type(),
-        ShapeKind::Text => value.text() == last(name) || is_type(),
-        _ => last(&shape.label) == last(name) || is_type(),
+        ShapeKind::Member => shape.label == name || last_segment(&shape.label) == name || is_type(),
+        ShapeKind::Text => value.text() == last_segment(name) || is_type(),
+        _ => last_segment(&shape.label) == last_segment(name) || is_type(),
+    }
+}
+
+/// Looks through a `Some` or an `Ok`, unless `name` is a variant of those very types.
+pub(super) fn is_or_holds(value: &Value, name: &str) -> Evaluated<bool> {
+    let is_about_wrapper = matches!(last_segment(name), "Some" | "None" | "Ok" | "Err");
+    match wrapped(value) {
+        _ if is_a(value, name) => Ok(true),
+        Some(inner) if !is_about_wrapper => is_or_holds(known(inner)?, name),
+        _ => Ok(false),
     }
 }
 
@@ -108,8 +120,7 @@ pub(super) fn equal(a: &Value, b: &Value) -> Evaluated<bool> {
     let (a, b) = (known(a)?, known(b)?);
     if is_bare_name(a) || is_bare_name(b) {
         let (name, value) = if is_bare_name(b) { (b.text(), a) } else { (a.text(), b) };
-        let inner = wrapped(value).filter(|_| !NOTHING.contains(&name));
-        return Ok(is_a(value, name) || inner.map(known).transpose()?.is_some_and(|it| is_a(it, name)));
+        return is_or_holds(value, name);
     }
     let (first, second) = (a.shape(), b.shape());
     if first.label != second.label {

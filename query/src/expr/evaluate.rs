@@ -114,7 +114,7 @@ impl Evaluator<'_, '_> {
                     self.scope.exception()?.map_or(Ok(false), |it| Ok(compare::is_a(known(&it)?, label)))
                 }
                 Expr::Fact(Fact::Caller) if label != "None" => Ok(is_called(&self.value(inner)?, label)),
-                _ => Ok(compare::is_a(&self.value(inner)?, label)),
+                _ => compare::is_or_holds(&self.value(inner)?, label),
             },
             Expr::Matches(inner, pattern) => compare::matches(&self.value(inner)?, pattern),
             Expr::Fact(Fact::Ran(line)) => self.scope.ran(*line),

@@ -62,6 +62,9 @@ impl<'a> Scope<'a> {
                 change.map(|change| change.value).ok_or_else(not_recorded)
             }
             Now::End => {
+                if let Some(value) = self.plain_last(name)? {
+                    return Ok(value);
+                }
                 let end = once(&self.end, || Snapshot::take(self.run, &self.stored, Moment::End))?;
                 match end.held(name)? {
                     Some((_, value)) => Ok(value),
@@ -75,6 +78,25 @@ impl<'a> Scope<'a> {
             }
             Now::With(held) => held(name).map(|(_, value)| value).ok_or(Failure::Unassigned),
         }
+    }
+
+    /// A last value that the changes alone tell, so that no step is read. Only a gap, a second binding of
+    /// the name or a move makes the steps matter.
+    fn plain_last(&self, name: &Bindings) -> Result<Option<ValueId>> {
+        let recording = self.run.recording;
+        let [variable] = name.variables[..] else { return Ok(None) };
+        if !recording.manifest().complete || !recording.dropped()?.is_empty() {
+            return Ok(None);
+        }
+        for segment in recording.segments_of(&self.stored)?.iter().rev() {
+            if let Some(last) = recording.read_changes(segment)?.iter().rfind(|it| it.variable == variable) {
+                let kind = recording.value_shape(last.value)?.kind;
+                return Ok(
+                    Some(last.value).filter(|_| !matches!(kind, ShapeKind::Missing | ShapeKind::Shared))
+                );
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn result(&self) -> Option<ValueId> {

@@ -37,6 +37,7 @@ fn one_call() -> Asker {
         ("many", ints([1, 2]).cut_from(300)),
         ("best", some(int(4))),
         ("worst", none()),
+        ("sign", some(none().labelled("Neg"))),
         ("ages", locked(map([(string("ann"), int(31))]))),
         ("node", record("Node", [("operator", none().labelled("Neg")), ("deep", omitted())])),
         ("left", set([1, 2])),
@@ -61,7 +62,7 @@ fn conditions_that_hold() {
         "node.operator == Neg and node.operator is Op::Neg and return != 1", "end(pos.0) > 15", "end(pos) == (16, 0)",
         "ran(3) and !ran(4) and !raised() and depth() == 1", "caller() == 'main' and caller() contains 'shop'",
         "many contains 2 and len(many) == 300 and long contains 'bc' and long matches 'b' and long > 'abc'",
-        "node.deep == 1 or n == 7",
+        "node.deep == 1 or n == 7", "sign is Neg and sign == Neg and sign is Some and sign is not None",
     ]);
 }
 
@@ -109,6 +110,7 @@ fn mistakes_are_refused_with_their_place() {
         "n == 'a'",
         "n is ok",
         "few.pop()",
+        "node.operator is Negg",
     ];
     let shown = |condition: &&str| {
         format!("$ {condition}\n{}\n", run.text(&format!("/frames?fn=f&where={}", encoded(condition))))
@@ -126,6 +128,18 @@ fn eval_takes_any_expression() {
     assert_eq!(values("pos.0 + n"), ["10", "23", "24"]);
     assert_eq!(values("n == end(n)"), ["false", "true"]);
     assert_eq!(values("return"), ["Err(1)"]);
+}
+
+#[test]
+fn a_last_value_outlives_a_move_but_not_a_gap() {
+    let mut tape = Tape::new("");
+    tape.call("f", 1, &[]).line(2).bind("pages", ints(1..3)).line(3).set("pages", moved()).done();
+    assert_verdicts(&tape.seal(), Some(true), &["len(end(pages)) == 2"]);
+
+    let mut tape = Tape::new("");
+    let callee = tape.function("g", 9);
+    tape.call("f", 1, &[("n", int(1))]).line(2).drop_calls(DropReason::SizeLimit, callee, 1).line(3).done();
+    assert_verdicts(&tape.seal(), None, &["end(n) == 1"]);
 }
 
 #[test]
@@ -159,6 +173,15 @@ fn reads_well() {
             "/lines?file=x/lib.rs&line=1",
         ]
     ));
+}
+
+#[test]
+fn a_line_shows_its_variables_and_the_owner_of_a_property() {
+    let mut tape = Tape::python("def f(a, b):\n    c = a.size + b.area if a.size else None\n");
+    let shape = || record("Shape", [("size", int(2))]);
+    tape.call("f", 1, &[("a", shape()), ("b", shape())]).line(2).bind("c", int(6)).done();
+    let text = tape.seal().text("/lines?file=app.py&line=2");
+    assert!(text.contains("@2  a.size = 2, b = Shape(size=2)\n"), "{text}");
 }
 
 /// The items of every page, each of which is within the budget in both forms.

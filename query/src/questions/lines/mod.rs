@@ -4,13 +4,14 @@ mod outline;
 mod unreached;
 mod visits;
 
-use backstory_store::model::FileId;
+use backstory_store::model::{FileId, Function};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::unreached::Unreached;
 use self::visits::{Place, Visit, Visits};
 use super::frame::FRAME;
+use super::frames::FRAMES;
 use super::functions::FUNCTIONS;
 use crate::budget::{Answer, Room, fit_sparing};
 use crate::expr::Typed;
@@ -61,6 +62,9 @@ struct Lines {
     gaps: Gaps,
     #[serde(skip)]
     from_last: Option<Link>,
+    /// The calls of a function that the line defines.
+    #[serde(skip)]
+    defined: Option<Link>,
 }
 
 fn file(run: &Run) -> Result<FileId> {
@@ -118,6 +122,13 @@ fn answer(run: &Run) -> Result<String> {
     let visits = found.read(run, page, shown.as_deref())?;
     let unreached = (found.candidates == 0).then(|| Unreached::explain(run, place)).transpose()?;
     let source = place.source(run)?;
+    let is_defined_here =
+        |it: &&Function| it.file == place.file && it.line == place.line && !it.name.ends_with(['>', '}']);
+    let defined =
+        run.functions.iter().find(is_defined_here).filter(|_| unreached.is_none()).map(|function| {
+            let calls = run.ask(&FRAMES).with("fn", &function.name).with("detail", "line");
+            calls.with_some("test", request.text("test"))
+        });
 
     let units = unreached.as_ref().map_or(visits.len(), Unreached::units);
     fit_sparing(request, units, Room::in_list(request), |count, room| {
@@ -136,6 +147,7 @@ fn answer(run: &Run) -> Result<String> {
             gaps: Gaps::new(run, found.gaps.iter().cloned().chain(limits)),
             from_last: (rest.is_cut() && skipped == 0 && request.text("order").is_none())
                 .then(|| run.again().with("order", "last")),
+            defined: defined.clone(),
             rest,
         }
     })
@@ -168,6 +180,9 @@ impl Answer for Lines {
             text.blank();
             text.offer("a call's history", &Link::to(&FRAME).with("id", &first.frame));
             text.offer("all variables before an @step", &first.all_variables());
+        }
+        if let Some(link) = &self.defined {
+            text.offer("the calls of the function that begins here", link);
         }
     }
 }

@@ -85,7 +85,11 @@ impl Unreached {
         let in_file = || ask(&FUNCTIONS).with("file", run.path(place.file));
         let outline = outline(run, place)?;
         let Some(&owner) = owners(run, place, &outline)?.first() else {
-            return plain("It is in no recorded function.".to_owned(), "what ran in this file", in_file());
+            return plain(
+                "It is in no recorded function; a compiler leaves out those that nothing uses.".to_owned(),
+                "what ran in this file",
+                in_file(),
+            );
         };
         let function = run.function(owner);
         let (name, within) = (&function.name, if run.test.is_some() { " in this test" } else { "" });

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::outline::paths_in;
 use crate::budget::{Gauge, Room};
-use crate::expr::{Locals, Now, Scope, Typed};
+use crate::expr::{Expr, Locals, Now, Scope, Typed};
 use crate::filter::{Columns, Condition, Verdicts, in_one_line};
 use crate::gaps::Gap;
 use crate::history::{Rows, State, Walk};
@@ -167,12 +167,10 @@ impl Visits {
         steps: &[(Step, FrameId)],
         shown: Option<&[Typed]>,
     ) -> Result<Vec<Visit>> {
+        let paths = paths_in(run.source_line(self.place.file, self.place.line)?.unwrap_or_default());
         let columns = match shown {
             Some(shown) => Columns::new(run, &self.samples, shown, Locals::Anywhere)?,
-            None => {
-                let source = run.source_line(self.place.file, self.place.line)?.unwrap_or_default();
-                Columns::of_suited(run, &self.samples, &paths_in(source))
-            }
+            None => Columns::of_suited(run, &self.samples, &with_owners(&paths)),
         };
         let steps = &steps[..steps.len().min(Gauge::new(run.request).most_items())];
         let mut of_frames: BTreeMap<FrameId, Vec<Step>> = BTreeMap::new();
@@ -184,9 +182,7 @@ impl Visits {
             before_each(run, &stored, &own, |step, scope, now| {
                 let mut show = columns.values(scope, now, Room::in_list(run.request))?;
                 if shown.is_none() {
-                    // A line also names what it is about to assign.
-                    show.retain(|named| !named.value.is_missing() || named.value.is_limited());
-                    show.truncate(MOST_VARIABLES);
+                    keep_telling(&mut show, &paths);
                 }
                 let is_limited = shown.is_some() && show.iter().any(|named| named.value.is_limited());
                 let visit = Visit {
@@ -203,6 +199,30 @@ impl Visits {
         }
         Ok(steps.iter().filter_map(|(step, _)| visits.remove(step)).collect())
     }
+}
+
+/// The paths, and after them the variables in which they begin.
+fn with_owners(paths: &[Expr]) -> Vec<Expr> {
+    let mut all = paths.to_vec();
+    for owner in paths.iter().filter_map(Expr::root).map(|name| Expr::Variable(name.to_owned())) {
+        if !all.contains(&owner) {
+            all.push(owner);
+        }
+    }
+    all
+}
+
+/// A line also names what it is about to assign, and properties, which have no recorded value. An owner
+/// stands in if none of its paths has one.
+fn keep_telling(show: &mut Vec<Named>, paths: &[Expr]) {
+    show.retain(|named| !named.value.is_missing());
+    let is_shown = |path: &&Expr| show.iter().any(|named| named.name == path.to_string());
+    let shown: Vec<_> = paths.iter().filter(is_shown).collect();
+    show.retain(|named| {
+        let own = || shown.iter().filter(|path| path.root() == Some(&named.name));
+        own().next().is_none() || own().any(|path| matches!(path, Expr::Variable(_)))
+    });
+    show.truncate(MOST_VARIABLES);
 }
 
 /// Replays a frame up to the last of `steps`, which are in order, and stops before each.
