@@ -116,3 +116,16 @@ fn past_the_limit_the_ends_and_the_counts_are_kept() {
     assert_eq!(ask(&["frame", "long@1"])["outcome"]["kind"], "raise");
     assert_eq!(returned(&project.ask(&["frame", "lap@1", "--test", "short"])), "8");
 }
+
+#[test]
+fn a_loop_that_opens_a_function_stays_in_one_call() {
+    let project = Project::rust_main("opening_loop");
+    project.record_unchanged(&["./opening_loop"]).succeeded();
+    assert_eq!([project.calls("drain"), project.calls("halve")], [1, 1]);
+    let (drain, halve) = (project.frame("drain@1"), project.frame("halve@1"));
+    assert_eq!(lines(&drain), [15, 16, 17, 15, 16, 17, 15, 16, 17, 15]);
+    assert_eq!(changes(&drain, "self.head.0"), ["2", "3", "4"]);
+    assert_eq!(argument(&halve, "number"), "20");
+    assert_eq!(changes(&halve, "number"), ["10", "5", "2"]);
+    assert_eq!(returned(&halve), "2");
+}

@@ -141,5 +141,11 @@ pub fn entry(
             entry = entry.max(index + 1);
         }
     }
-    entry
+    // A loop that opens the function may have its head before the marked end of the prologue, and
+    // its passes must not enter the frame again.
+    let targets = (entry..code.len()).flat_map(|index| match code.flows[index] {
+        Flow::Jump(target) | Flow::Branch(target) => Some(target),
+        _ => None,
+    });
+    targets.fold(entry, usize::min)
 }
