@@ -43,6 +43,8 @@ pub(crate) struct Partings {
     pub flow: Option<Parting>,
     /// What was passed over, other than noise.
     pub notes: Vec<String>,
+    /// Lines ran that the other side lacks. They may have done things that no variable shows.
+    pub has_edits: bool,
 }
 
 impl Partings {
@@ -153,7 +155,9 @@ impl<'a> Lockstep<'a> {
                 Some(line) if are_namesakes => other.side.lacks(other.stored.frame.function, line),
                 line => Ok(line.is_some()),
             };
-            match [is_edited(lines[0], b)?, is_edited(lines[1], a)?] {
+            let edited = [is_edited(lines[0], b)?, is_edited(lines[1], a)?];
+            self.found.has_edits |= edited.contains(&true);
+            match edited {
                 [true, true] => {
                     self.note(b, "other source text")?;
                     return self.pair_calls(level, true).map(|()| true);

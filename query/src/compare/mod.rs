@@ -96,7 +96,8 @@ pub(crate) fn compare(sides: &Sides) -> Result<Comparison> {
         is_first &= !verdict.differs();
         pairs.push((pair, verdict));
     }
-    let differing: Vec<_> = pairs.iter().filter(|(_, it)| it.differs()).map(|(pair, _)| pair).collect();
+    let differing: Vec<_> =
+        pairs.iter().filter(|(_, it)| it.differs() || it.partings.has_edits).map(|(pair, _)| pair).collect();
     let functions = behaviour::changes(sides, &differing, &excused)?;
     Ok(Comparison { pairs, functions })
 }

@@ -122,7 +122,7 @@ impl Pair {
             return Ok(Verdict::default());
         }
         let (pairs, unpaired) = self.roots(sides);
-        let (mut earliest, mut notes) = (Partings::default(), Vec::new());
+        let (mut earliest, mut notes, mut has_edits) = (Partings::default(), Vec::new(), false);
         let when = |partings: &Partings| partings.first().map_or(u64::MAX, |it| it.places[1].step.0);
         for calls in pairs {
             if sides[1].profile.calls[calls[1]].id.0 > when(&earliest) {
@@ -130,12 +130,12 @@ impl Pair {
             }
             let mut partings = Lockstep::run(sides, excused, calls, seeks_flow)?;
             notes.append(&mut partings.notes);
+            has_edits |= partings.has_edits;
             if when(&partings) < when(&earliest) {
                 earliest = partings;
             }
         }
-        notes.dedup();
         let lone = |side: usize| Some((side, sides[side].profile.calls[*unpaired[side].first()?].id));
-        Ok(Verdict { partings: Partings { notes, ..earliest }, lone: lone(1).or(lone(0)) })
+        Ok(Verdict { partings: Partings { notes, has_edits, ..earliest }, lone: lone(1).or(lone(0)) })
     }
 }

@@ -71,7 +71,9 @@ fn an_edited_line_counts_by_its_effects() {
     };
     let old = || version("let sum = 2 + 2;", 4);
     assert_eq!(diff(old(), version("let sum = 2 * 2;", 4), "")["first"], Json::Null);
-    assert_eq!(diff(old(), version("log();\nlet sum = 2 + 2;", 4), "")["first"], Json::Null);
+    let logging = diff(old(), version("log();\nlet sum = 2 + 2;", 4), "");
+    assert_eq!((&logging["first"], &logging["same"]), (&Json::Null, &false.into()));
+    assert_eq!(logging["changes"][0]["details"][0], "only b ran line 2 `log();`");
     assert_eq!(diff(old(), version("let sum = 2 + 3;", 5), "")["first"]["b"]["source"], "let sum = 2 + 3;");
 }
 

@@ -155,6 +155,8 @@ fn answer(store: &Store, request: &Request) -> Result<String> {
                 .flat_map(|(_, verdict)| &verdict.partings.notes)
                 .map(|note| clip(note, 120).into_owned()),
         );
+        let mut seen = foldhash::HashSet::default();
+        notes.retain(|note| seen.insert(note.clone()));
         if notes.len() > MOST_NOTES {
             let more = notes.drain(MOST_NOTES - 1..).count();
             notes.push(format!("{more} more"));
@@ -220,6 +222,7 @@ impl Answer for Diff {
         self.first.iter().for_each(|view| view.write(text, "first"));
         self.flow.iter().for_each(|view| view.write(text, "then"));
         if !self.passed_over.is_empty() {
+            text.blank();
             text.line(format!("passed over: {}", self.passed_over.join("; ")));
         }
         if !self.changes.is_empty() {
