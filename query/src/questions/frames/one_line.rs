@@ -33,7 +33,6 @@ pub(super) struct CallLines {
 
 #[derive(Serialize, JsonSchema)]
 struct CallLine {
-    /// With `show`, its arguments are left out.
     #[serde(flatten)]
     summary: Summary,
     /// Its rank among the function's calls within the test, from 1.
@@ -67,13 +66,9 @@ pub(super) fn answer<'a>(
         }
         let stored = lookup::frame_by_id(run, id)?;
         let show = columns.values(&Scope::new(run, &stored), Now::Entry, room)?;
-        let mut summary = Summary::of(run, &stored, room)?;
-        if !show.is_empty() {
-            summary.inputs = Default::default();
-        }
-        gauge.add(
-            summary.id.len() + summary.inputs.bytes() + show.iter().map(|it| it.value.bytes()).sum::<usize>(),
-        );
+        let summary = Summary::of(run, &stored, room)?;
+        let shown_bytes: usize = show.iter().map(|named| named.value.bytes()).sum();
+        gauge.add(summary.id.len() + if show.is_empty() { summary.inputs.bytes() } else { shown_bytes });
         let is_limited = show.iter().any(|named| named.value.is_limited());
         let limits = is_limited.then(|| Gap::of_values(run, stored.frame.function));
         let test = stored.test.map(|test| run.test_name(test).to_owned());

@@ -34,6 +34,7 @@ pub(super) struct Unreached {
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
+#[schemars(rename = "DecidingLine")]
 struct Branch {
     line: u32,
     source: Option<String>,
