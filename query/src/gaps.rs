@@ -39,6 +39,8 @@ pub(crate) enum GapKind {
     Incomplete,
     /// Something could not be recorded.
     Problem,
+    /// An object changed while no frame held it.
+    Unwatched,
     /// There are more gaps than fit.
     More,
 }

@@ -20,5 +20,6 @@ mod generated;
 mod launchers;
 mod lifetimes;
 mod main_job;
+mod origins;
 mod python;
 mod rust_values;

@@ -341,7 +341,7 @@ impl Tracer<'_> {
     /// Every error's course, in the order in which they began.
     fn courses(&self) -> Result<Vec<(Course, Fate)>> {
         let mut origins: Vec<_> = (0..self.stops.len()).filter(|&at| !self.stops[at].is_received).collect();
-        origins.sort_by_key(|&at| self.stops[at].until);
+        origins.sort_by_key(|&at| (self.stops[at].until, std::cmp::Reverse(self.stops[at].site.step)));
         let (mut courses, mut continued) = (Vec::new(), HashSet::default());
         for (position, &start) in origins.iter().enumerate() {
             if continued.contains(&start) {

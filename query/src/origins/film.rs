@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Action, Change, FrameId, Point, Step};
+use backstory_store::model::{Action, Change, Frame, FrameId, Point, Step};
 
 use crate::Result;
 use crate::history::Walk;
 use crate::run::Run;
 
 /// The frame's entry, or a step that is no call.
+#[derive(Clone)]
 pub(crate) struct Shot<'a> {
     pub step: Step,
     /// Its changes were seen before this step.
@@ -22,7 +23,7 @@ pub(crate) struct Shot<'a> {
 }
 
 /// Changes come with the position of their shot.
-#[allow(dead_code, reason = "errors read only a part of it")]
+#[derive(Clone)]
 pub(crate) struct Film<'a> {
     pub stored: StoredFrame,
     /// Never empty: the first is the entry.
@@ -59,6 +60,13 @@ impl<'a> Film<'a> {
     /// The shot that was under way at `step`; the first or the last for a step outside the frame.
     pub fn shot_at(&self, step: Step) -> usize {
         self.shots.partition_point(|shot| shot.step <= step).saturating_sub(1)
+    }
+
+    /// The shot that made a call or, if the callee began later, as a task does, the line that spawned it.
+    pub fn shot_of_call(&self, callee: &Frame) -> usize {
+        let shot = self.shot_at(callee.id.step());
+        let spawning = (0..=shot).rfind(|&at| self.shots[at].point.line == callee.caller_line);
+        spawning.filter(|_| self.calls(shot, shot).binary_search(&callee.id).is_err()).unwrap_or(shot)
     }
 
     /// The calls that the shots from `first` to `last` made.

@@ -1,6 +1,14 @@
 //! Following errors, values and objects from frame to frame.
 
+pub(crate) mod appearances;
 pub(crate) mod errors;
 pub(crate) mod film;
+pub(crate) mod held;
+pub(crate) mod lanes;
 pub(crate) mod place;
+pub(crate) mod route;
 pub(crate) mod scan;
+pub(crate) mod sources;
+mod statement;
+pub(crate) mod why;
+pub(crate) mod writes;

@@ -13,6 +13,7 @@ use crate::lookup;
 use crate::names::short;
 use crate::origins::errors::{ErrorKind, Fate, Group, grouped};
 use crate::origins::place::Place;
+use crate::origins::scan;
 use crate::page::{Rest, gather};
 use crate::question::{Answerer, OFFSET, Param, Question};
 use crate::run::Run;
@@ -85,9 +86,7 @@ impl ErrorView {
         let (course, origin) = (&group.first, &group.first.origin);
         let value = origin.value.map(|id| run.recording.value(id)).transpose()?;
         let stored = lookup::frame_by_id(run, origin.site.frame)?;
-        let test_frame = group.test.and_then(|test| run.tests[test.0 as usize].frame);
-        let test_frame = test_frame.map(|id| run.recording.frame(id)).transpose()?.flatten();
-        let is_elsewhere = test_frame.is_some_and(|own| own.frame.thread != origin.thread);
+        let is_elsewhere = !scan::is_tests_own(run, origin.thread)?;
         let thread = &run.recording.threads()?[origin.thread.0 as usize];
         let passed = course.through.iter().take(MOST_PASSED);
         Ok(Self {

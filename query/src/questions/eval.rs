@@ -69,7 +69,7 @@ struct Taken {
     value: Shown,
 }
 
-fn moment(run: &Run, stored: &StoredFrame) -> Result<Option<Moment>> {
+pub(super) fn moment(run: &Run, stored: &StoredFrame) -> Result<Option<Moment>> {
     let Some(typed) = run.request.text("step") else { return Ok(None) };
     let (first, last) = (stored.frame.id.0, stored.frame.end.0);
     match typed.trim_start_matches('@').parse() {

@@ -16,7 +16,11 @@ mod runs;
 mod sql;
 mod stack;
 pub(crate) mod tests;
+pub(crate) mod timeline;
 pub(crate) mod tree;
+pub(crate) mod values;
+pub(crate) mod why;
+pub(crate) mod writes;
 
 use crate::Question;
 
@@ -34,7 +38,11 @@ pub static QUESTIONS: &[&Question] = &[
     &diff::DIFF,
     &eval::EVAL,
     &lines::LINES,
+    &why::WHY,
+    &writes::WRITES,
+    &values::VALUES_FOUND,
     &errors::ERRORS,
+    &timeline::TIMELINE,
     &functions::FUNCTIONS,
     &paths::PATHS,
     &gaps::GAPS,

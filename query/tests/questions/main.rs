@@ -8,6 +8,7 @@ mod digest;
 mod eval;
 mod hints;
 mod lookup;
+mod origins;
 mod outliers;
 mod output;
 mod properties;

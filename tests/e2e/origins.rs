@@ -1,0 +1,73 @@
+//! Following errors, values and objects through real recordings.
+
+use serde_json::Value;
+
+use crate::harness::*;
+
+/// Some fields of each item, a function by its last name.
+fn rows(list: &Value, fields: &[&str]) -> Vec<String> {
+    let cell = |item: &Value, field: &str| {
+        let text = item.pointer(field).and_then(Value::as_str).unwrap_or("-");
+        let name = text.rsplit([':', '.']).next().filter(|_| field.ends_with("function"));
+        name.unwrap_or(text).to_owned()
+    };
+    let row = |item| fields.iter().map(|field| cell(item, field)).collect::<Vec<_>>().join(" ");
+    items(list).iter().map(row).collect()
+}
+
+#[test]
+fn follows_rust() {
+    let project = Project::rust_test("relay");
+    project.record(&["./relay"]).succeeded();
+
+    let errors = project.ask(&["errors"]);
+    assert_eq!(
+        rows(&errors["errors"], &["/kind", "/origin/function", "/fate", "/end/function"]),
+        ["panic crash lost {closure}", "err parse caught port_or_default"]
+    );
+
+    let why = project.ask(&["why", "pays@1", "purse.coins"]);
+    assert_eq!(
+        rows(&why["hops"], &["/kind", "/function", "/path"]),
+        ["assigned fill self.coins", "argument fill coins", "assigned pays due", "returned fee return"]
+    );
+    assert_eq!(rows(&why["origin"]["operands"], &["/expr", "/value/text"]), ["amount 111"]);
+
+    let writes = project.ask(&["writes", "pays@1", "purse.coins"]);
+    assert_eq!(rows(&writes["writes"], &["/function", "/changes/0/value/text"]), ["pays 5", "fill 333"]);
+
+    let found = project.ask(&["values", "333"]);
+    assert_eq!(rows(&found["sightings"], &["/function", "/path"])[..2], ["fee return", "pays due"]);
+}
+
+#[test]
+fn follows_python_across_threads_and_tests() {
+    require_python!();
+    let project = Project::empty();
+    project.write("test_relay.py", include_str!("../programs/python/test_relay.py"));
+    project.record(&[python(), "-m", "unittest", "test_relay"]).succeeded();
+
+    let errors = project.ask(&["errors"]);
+    assert_eq!(
+        rows(&errors["errors"], &["/value/text", "/origin/function", "/fate", "/end/function"]),
+        ["KeyError('rye') price caught price_or_none"]
+    );
+    assert_eq!(errors["errors"][0]["inferred"], true);
+
+    let why = project.ask(&["why", "test_c_queue@1", "got"]);
+    assert_eq!(
+        rows(&why["hops"], &["/function", "/path", "/evidence"]),
+        ["test_c_queue got observed", "produce made inferred"]
+    );
+
+    let writes = project.ask(&["writes", "count@-1", "shelf.count"]);
+    assert_eq!(
+        rows(&writes["writes"], &["/kind", "/function", "/changes/0/value/text"])[1..],
+        ["write __init__ 0", "write restock 17", "write restock 29"]
+    );
+
+    let timeline = project.ask(&["timeline", "--test", "test_b_race"]);
+    let pairs = rows(&timeline["overlaps"], &["/object", "/writer/function", "/other/function"]);
+    assert!(pairs.contains(&"Shelf restock count".to_owned()), "{timeline}");
+    assert_eq!(timeline["lanes"], 3);
+}
