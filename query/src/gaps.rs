@@ -247,6 +247,14 @@ impl Gaps {
         }
         self.gaps.iter().for_each(|gap| gap.write(text));
     }
+
+    /// As comments, in a reply that is code.
+    pub fn write_after(&self, comment: &str, text: &mut Text) {
+        for gap in &self.gaps {
+            text.line(format!("{comment} gap: {}", gap.detail));
+            text.line(format!("{comment}      {}", gap.hint));
+        }
+    }
 }
 
 /// The reply for a frame that ran but was not kept.

@@ -39,6 +39,13 @@ impl Rest {
         self.next.is_some()
     }
 
+    /// As a comment, in a reply that is code.
+    pub fn write_after(&self, comment: &str, text: &mut Text) {
+        if let (Some(left_out), Some(next)) = (&self.left_out, &self.next) {
+            text.offer(format!("{comment} … {left_out}"), next);
+        }
+    }
+
     pub fn write(&self, text: &mut Text) {
         match (&self.left_out, &self.next) {
             (Some(left_out), Some(next)) => text.offer(format!("… {left_out}"), next),

@@ -230,6 +230,10 @@ impl Shown {
         self.text.as_ref().or(self.missing.as_ref()).map_or(0, String::len)
     }
 
+    pub fn recorded(&self) -> Option<&Value> {
+        if let Datum::Recorded(value) = &self.datum { Some(value) } else { None }
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         self.datum == other.datum
     }

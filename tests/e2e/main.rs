@@ -22,4 +22,5 @@ mod lifetimes;
 mod main_job;
 mod origins;
 mod python;
+mod repro;
 mod rust_values;

@@ -1,10 +1,12 @@
 //! One module for each question.
 
 mod brief;
+mod diagram;
 pub(crate) mod diff;
 pub(crate) mod digest;
 pub(crate) mod errors;
 pub(crate) mod eval;
+mod examples;
 pub(crate) mod frame;
 pub(crate) mod frames;
 pub(crate) mod functions;
@@ -12,6 +14,7 @@ pub(crate) mod gaps;
 pub(crate) mod lines;
 pub(crate) mod outliers;
 mod paths;
+pub(crate) mod repro;
 mod runs;
 mod sql;
 mod stack;
@@ -45,6 +48,9 @@ pub static QUESTIONS: &[&Question] = &[
     &timeline::TIMELINE,
     &functions::FUNCTIONS,
     &paths::PATHS,
+    &repro::REPRO,
+    &diagram::DIAGRAM,
+    &examples::EXAMPLES,
     &gaps::GAPS,
     &sql::SQL,
     &runs::RUNS,

@@ -5,6 +5,7 @@ mod changes;
 mod conditions;
 mod diff;
 mod digest;
+mod drawing;
 mod eval;
 mod hints;
 mod lookup;
