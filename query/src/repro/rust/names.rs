@@ -116,7 +116,14 @@ impl<'a> Names<'a> {
         file: FileId,
         all: Vec<&'d (FileId, Definition)>,
     ) -> Option<&'d (FileId, Definition)> {
-        let only = |list: Vec<&'d _>| list.first().copied().filter(|_| list.len() == 1);
+        // Types of one name in one module are one type under different `cfg`s, and are written alike.
+        let only = |list: Vec<&'d (FileId, Definition)>| {
+            let (first, others) = list.split_first()?;
+            let is_twin = |(home, it): &&(FileId, Definition)| {
+                (*home, &it.modules) == (first.0, &first.1.modules) && !matches!(it.body, Body::Alias(_))
+            };
+            others.iter().all(is_twin).then_some(*first)
+        };
         let imported = self.import(file, None, &all.first()?.1.name);
         let is_meant = |(home, definition): &&(FileId, Definition)| match &imported {
             Some(prefix) => {

@@ -94,7 +94,10 @@ impl From<u8> for Stamp {
     }
 }
 
+#[cfg(unix)]
 struct Stack<T>(Vec<T>);
+#[cfg(not(unix))]
+struct Stack<T = u8>(Vec<T>);
 
 impl<T: Clone> Stack<T> {
     fn empty() -> Self {
