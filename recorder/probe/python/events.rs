@@ -21,6 +21,9 @@ use crate::wire::events::{Channel, Tag, exit};
 use crate::wire::python::{Place, code_flag, first, unit};
 use crate::{link, thread};
 
+/// As many as fit between an address and the flags of an identity.
+const GENERATIONS: u16 = 1 << 15;
+
 pub struct Activation {
     pub frame: Frame,
     pub code: &'static Code,
@@ -224,7 +227,7 @@ impl Recorder<'_> {
         };
         if !self.python.stack.last().is_some_and(is_initialising) {
             let generation = self.shared.generations.get(object).unwrap_or(0);
-            self.shared.generations.insert(object, generation.wrapping_add(1));
+            self.shared.generations.insert(object, (generation + 1) % GENERATIONS);
         }
     }
 

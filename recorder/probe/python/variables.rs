@@ -10,7 +10,7 @@ use super::values::dicts::lookup;
 use super::values::types::Kind;
 use super::values::walk::Hash;
 use crate::wire::events::{Absence, Tag};
-use crate::wire::python::{CONTENDED, Place, first};
+use crate::wire::python::{CONTENDED, Place, RESTATED, first};
 
 #[derive(Clone, Copy, Default)]
 pub struct Seen {
@@ -117,9 +117,10 @@ impl Recorder<'_> {
             let answer = self.python.values.look(&mut self.shared.walk, &question);
             (seen.may_change, seen.is_inert) = (answer.may_change, answer.is_inert);
             if answer.is_new {
-                seen.hash = answer.hash;
+                let is_restated = core::mem::replace(&mut seen.hash, answer.hash) == answer.hash && is_same;
                 let is_bound_here = is_own && !is_same || is_stored;
                 let mark = if is_contended && !is_bound_here { CONTENDED } else { 0 };
+                let mark = if is_restated { RESTATED } else { mark };
                 let identity = self.identity(object, answer.has_identity);
                 self.python.values.send(self.ring, code.plan, number, identity | mark)?;
             }

@@ -99,3 +99,14 @@ fn arguments_come_as_they_are_declared() {
         .map(|it| format!("{}={}", it["name"].as_str().unwrap(), text(&it["value"])));
     assert_eq!(Vec::from_iter(shown), ["a=1", "b=2", "rest=(3,)", "key=4", "more={'c': 5}"]);
 }
+
+#[test]
+fn a_long_generator_has_one_step_a_pass() {
+    require_python!();
+    let project = with_files(&[]);
+    // Long enough for the probe to restate its variables several times, at any point of a pass.
+    project.write("main.py", "def main(words):\n    return sum(len(word) for word in words)\nmain(['a' * (n % 7) for n in range(150_001)])\n");
+    project.record(&["--exclude=<listcomp>", "--exclude=<module>", python(), "main.py"]).succeeded();
+    let visits = "SELECT count(*) FROM raw.steps s JOIN raw.frames f ON f.id = s.frame WHERE s.point >= 0 AND f.depth = 1";
+    assert_eq!(project.ask(&["sql", visits])["rows"][0][0], 150_002);
+}

@@ -13,7 +13,7 @@ use crate::native::values::regions::Regions;
 use crate::native::values::spelling::{self, Text};
 use crate::python::values::Composer;
 use crate::session::wire::events::{Absence, Tag, WATCHES};
-use crate::session::wire::python::CONTENDED;
+use crate::session::wire::python::{CONTENDED, RESTATED};
 
 pub const DROPPED: &str = "dropped by a limit";
 /// No honest snapshot is larger.
@@ -24,8 +24,8 @@ pub struct Sighting {
     pub variable: u32,
     pub value: Value,
     pub object: u64,
-    /// The variable only stopped having a value.
-    pub is_loss: bool,
+    /// The variable only stopped having a value, or has the one that it had, so this makes no step.
+    pub is_quiet: bool,
     pub is_contended: bool,
 }
 
@@ -113,16 +113,11 @@ impl Observed {
                 self.snapshot.clear();
                 let mut value =
                     value.unwrap_or_else(|| sink.nodes.missing(Language::Python, "", "not captured"));
-                let (is_contended, object) = (object & CONTENDED != 0, object & !CONTENDED);
+                let (is_contended, is_quiet) = (object & CONTENDED != 0, object & RESTATED != 0);
+                let object = object & !(CONTENDED | RESTATED);
                 // An equal object in the place of another is a change too.
                 value.hash[1] ^= object;
-                self.sightings.push(Sighting {
-                    variable: index,
-                    value,
-                    object,
-                    is_loss: false,
-                    is_contended,
-                });
+                self.sightings.push(Sighting { variable: index, value, object, is_quiet, is_contended });
             }
             Tag::Absent if record.word(0) == Some(Absence::Deleted as u64) => {
                 let value = sink.nodes.missing(Language::Python, "", DELETED);
@@ -130,7 +125,7 @@ impl Observed {
                     variable: index,
                     value,
                     object: 0,
-                    is_loss: true,
+                    is_quiet: true,
                     is_contended: false,
                 });
             }
@@ -150,13 +145,13 @@ impl Observed {
                     (Tag::Absent, _) => "unreadable",
                     _ => "not captured",
                 };
-                let is_loss = value.is_none() && reason == MOVED;
+                let is_quiet = value.is_none() && reason == MOVED;
                 let value = value.unwrap_or_else(|| sink.nodes.missing(language, "", reason));
                 self.sightings.push(Sighting {
                     variable: index,
                     value,
                     object,
-                    is_loss,
+                    is_quiet,
                     is_contended: false,
                 });
             }

@@ -113,6 +113,8 @@ pub const SHAPE_SLOTS: usize = 1 << 10;
 pub const NAME_END: u8 = 0xff;
 /// In an object's identity: another thread ran during the line.
 pub const CONTENDED: u64 = 1 << 63;
+/// The same: the value is no news, and is sent only because decoding may have begun afresh.
+pub const RESTATED: u64 = 1 << 62;
 pub const WHOLE: u64 = u64::MAX;
 pub const UNKNOWN_LENGTH: u64 = i64::MAX as u64;
 

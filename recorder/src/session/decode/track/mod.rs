@@ -341,12 +341,13 @@ impl Track {
                 self.speak_up(owner, sink);
                 let id = sink.catalogue.variable(module, sighting.variable, &mut sink.nodes.writer);
                 self.stack[owner].add_change(id, sighting);
-            } else if role == Role::Argument && self.stack[owner].awaits_argument(slot) && !sighting.is_loss {
+            } else if role == Role::Argument && self.stack[owner].awaits_argument(slot) && !sighting.is_quiet
+            {
                 // A pattern's bindings get their values only as the first line begins.
                 let variable = sink.catalogue.variable(module, sighting.variable, &mut sink.nodes.writer);
                 self.stack[owner].add_late_argument(slot, variable, sighting.value, sighting.object);
             } else if self.stack[owner].is_new(slot, sighting.value) {
-                if !sighting.is_loss
+                if !sighting.is_quiet
                     && (self.stack[owner].visit.is_some() || self.stack[owner].poll > Some(0))
                 {
                     self.speak_up(owner, sink);
