@@ -85,6 +85,11 @@ fn a_script_that_raises_gets_a_brief() {
     assert!(brief["failure"]["message"].as_str().unwrap().starts_with("raised TypeError("), "{brief}");
     assert_eq!(brief["statements"][0]["source"], "return max(ports)");
     assert_eq!(text(&brief["operands"][0]["value"]), "[80, None]");
+    let errors = each(&brief, "errors", "story");
+    assert!(
+        errors.len() == 1 && errors[0].contains("1,250") && errors[0].contains("caught in"),
+        "{errors:?}"
+    );
 }
 
 const SERVED: &str = "\

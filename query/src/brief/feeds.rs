@@ -90,7 +90,6 @@ pub(crate) struct Feeds {
     pub statement: Ran,
     pub operands: Vec<Operand>,
     /// The first step of the statement, at which the operands had their values.
-    #[allow(dead_code)]
     pub from: Step,
 }
 
@@ -152,11 +151,13 @@ impl<'a> Replay<'a> {
         for id in last.ids() {
             kept.extend(self.run.recording.frame(id)?);
         }
-        // Values are dropped after a statement has failed, so that fed nothing.
-        let is_drop =
-            |stored: &StoredFrame| self.run.function(stored.frame.function).name.ends_with("::drop");
+        // Values are dropped, and printed for the report, after a statement has failed. That fed nothing.
+        let is_aftermath = |stored: &StoredFrame| {
+            let name = &self.run.function(stored.frame.function).name;
+            name.ends_with("::drop") || name.ends_with(".__repr__") && !statement.source.contains("repr")
+        };
         let is_failing = |stored: &StoredFrame| stored.frame.outcome != OutcomeKind::Return;
-        kept.retain(|stored| is_failing(stored) || !is_drop(stored));
+        kept.retain(|stored| is_failing(stored) || !is_aftermath(stored));
 
         let result = |stored: &StoredFrame| (stored.frame.function, stored.frame.value);
         let mut shown = kept.clone();

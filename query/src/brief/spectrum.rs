@@ -62,6 +62,15 @@ impl Spectrum {
             let ran = lines_run(subject)?.into_iter().map(&mut index).collect();
             spectrum.ran.insert(subject, ran);
         }
+        // Where all the code lies beside its tests, only the tests themselves are scaffolding.
+        if spectrum.lines.iter().all(|line| line.is_scaffolding) {
+            for line in &mut spectrum.lines {
+                let name = enclosing(&run.function(line.function).name);
+                let mut tests = failures.iter().flatten().map(|&test| run.test_name(test));
+                line.is_scaffolding =
+                    is_run_by_import(name) || tests.any(|test| is_test_function(test, short(name)));
+            }
+        }
         for (id, _) in (0..).map(TestId).zip(run.tests).filter(|(_, test)| test.status == TestStatus::Passed)
         {
             let mut is_related = false;

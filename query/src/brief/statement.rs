@@ -23,7 +23,14 @@ pub(super) struct Statement {
 impl Statement {
     pub fn around(run: &Run, file: FileId, line: u32, language: Language) -> Result<Self> {
         run.recording.source(file)?;
-        Ok(Self::among(|line| run.source_line(file, line).ok().flatten(), line, language))
+        let text = |line| run.source_line(file, line).ok().flatten();
+        // A line of a doc comment runs only as part of a doctest.
+        let example =
+            |line| ["///", "//!"].iter().find_map(|mark| text(line)?.trim_start().strip_prefix(mark));
+        Ok(match example(line) {
+            Some(_) => Self::among(example, line, language),
+            None => Self::among(text, line, language),
+        })
     }
 
     fn among<'a>(text: impl Fn(u32) -> Option<&'a str>, line: u32, language: Language) -> Self {

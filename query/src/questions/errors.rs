@@ -160,7 +160,6 @@ impl ErrorView {
 
 impl Group {
     /// `KeyError('k') in get [k7q2m-9] a.py:3, caught in load [k7q2m-4] (2 times)`
-    #[allow(dead_code, reason = "for replies that only mention errors")]
     pub fn sentence(&self, run: &Run, room: Room) -> Result<String> {
         let view = ErrorView::of(run, self, room)?;
         let thread = view.thread.as_ref().map(|name| format!(" on thread {name}")).unwrap_or_default();

@@ -24,6 +24,7 @@ pub(super) enum Part {
     Suspect(Suspect),
     Place(Place),
     Operand(Operand),
+    Error(SideError),
     Shared(SharedCall),
     Unrecorded(Unseen),
     Cause(Group),
@@ -42,6 +43,9 @@ pub(super) struct Brief {
     /// The variables that fed those statements.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub operands: Vec<Operand>,
+    /// Errors that were swallowed, or that began in another thread; rare ones first. They are not ranked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<SideError>,
     /// Calls during the test in threads that it did not start, such as a server's. They are not ranked.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shared_threads: Vec<SharedCall>,
@@ -97,6 +101,14 @@ pub(super) struct Place {
 }
 
 #[derive(Serialize, JsonSchema)]
+pub(super) struct SideError {
+    /// The call in which the first of its kind began.
+    pub frame: String,
+    /// What it was, where it began and where it ended.
+    pub story: String,
+}
+
+#[derive(Serialize, JsonSchema)]
 pub(super) struct SharedCall {
     pub thread: String,
     pub call: Summary,
@@ -143,6 +155,7 @@ impl Brief {
             failure: None,
             statements: Vec::new(),
             operands: Vec::new(),
+            errors: Vec::new(),
             shared_threads: Vec::new(),
             ranking: None,
             suspects: Vec::new(),
@@ -165,6 +178,10 @@ impl Brief {
                     .push(Place { statement: place.statement.fitted(room.at_most(120)), ..place.clone() });
             }
             Part::Operand(operand) => self.operands.push(operand.fitted(room)),
+            Part::Error(SideError { frame, story }) => {
+                let story = clip(story, 40 + room.bytes * 8).into_owned();
+                self.errors.push(SideError { frame: frame.clone(), story });
+            }
             Part::Shared(SharedCall { thread, call }) => {
                 self.shared_threads.push(SharedCall { thread: clipped(thread), call: glimpse(call, room) });
             }

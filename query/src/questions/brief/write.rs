@@ -20,6 +20,11 @@ impl Answer for Brief {
             self.operands.iter().filter(|it| it.frame == place.frame).for_each(|it| write_operand(it, text));
         }
 
+        if !self.errors.is_empty() {
+            text.blank();
+            text.line("errors on the way:");
+            self.errors.iter().for_each(|error| text.line(format!("  {}", error.story)));
+        }
         if !self.shared_threads.is_empty() {
             text.blank();
             text.line("meanwhile, in threads that are not this test's own:");
