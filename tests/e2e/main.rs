@@ -24,3 +24,4 @@ mod origins;
 mod python;
 mod repro;
 mod rust_values;
+mod tutorial;

@@ -25,6 +25,7 @@ const MOST_COMPARED: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "RaisedKind")]
 pub(crate) enum ErrorKind {
     Panic,
     Exception,
