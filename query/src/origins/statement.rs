@@ -24,7 +24,7 @@ pub(crate) struct Statement {
 pub(crate) struct Operand<'a> {
     /// Its beginnings, longest first: `a.b[0]`, `a.b`, `a`.
     pub paths: Vec<&'a str>,
-    /// No operator stands beside it.
+    /// No operator stands beside it, or just after the brackets that it ends.
     pub is_plain: bool,
 }
 
@@ -257,9 +257,12 @@ mod tests {
 
     #[test]
     fn finds_paths_but_no_functions_or_strings() {
-        let found = operands(r#"f(self.items[i].len(), "no {shown}", key=*a) + é"#);
+        let found = operands(r#"f(self.items[i].len(), "no {shown}", key=*a, (b)) + é"#);
         let found: Vec<_> = found.iter().map(|it| (it.paths[0], it.is_plain)).collect();
-        assert_eq!(found, [("self.items[i]", true), ("i", true), ("shown", true), ("a", true), ("é", false)]);
+        assert_eq!(
+            found,
+            [("self.items[i]", true), ("i", true), ("shown", true), ("a", true), ("b", false), ("é", false)]
+        );
     }
 
     #[test]
