@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use crate::java_build::{JavaBuild, Tool};
 use crate::narrow::is_test_file;
 use crate::record::diagnosis::find_program;
-use crate::scope::python::{entries, environments, source_folders};
+use crate::scope::disk::{entries, text_of};
+use crate::scope::python::{environments, source_folders};
 use crate::{Errand, Error, Project};
 
 /// The command in `backstory.toml` that takes the place of any that would be found.
@@ -101,10 +102,6 @@ fn java(build: &JavaBuild) -> Errand {
         words.extend(["--projects".into(), format!("./{}", inner.display()), "--also-make".into()]);
     }
     Errand::new(words, &build.root)
-}
-
-fn text_of(file: PathBuf) -> String {
-    String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned()
 }
 
 fn wants_pytest(folder: &Path) -> bool {

@@ -2,12 +2,12 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{Invocation, Module};
 use crate::Error;
 use crate::launch::{Environment, Launch};
-use crate::scope::python::entries;
+use crate::scope::disk::{entries, text_of};
 
 const SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 const SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
@@ -33,13 +33,9 @@ pub(super) fn is_project(folder: &Path) -> bool {
     has_settings(folder) || SCRIPTS.iter().any(|file| folder.join(file).is_file())
 }
 
-fn text_of(file: PathBuf) -> String {
-    String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned()
-}
-
 /// Only running the settings would list the projects, so each folder with a build script counts.
 pub(super) fn modules(root: &Path) -> Vec<Module> {
-    let catalogue = text_of(root.join(CATALOGUE)).trim_start_matches('\u{feff}').parse().unwrap_or_default();
+    let catalogue = text_of(root.join(CATALOGUE)).parse().unwrap_or_default();
     let (mut level, mut modules) = (vec![root.to_owned()], Vec::new());
     for _ in 0..=PROJECT_DEPTH {
         for folder in level.iter().filter(|folder| is_project(folder)) {

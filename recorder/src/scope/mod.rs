@@ -1,6 +1,7 @@
 //! Which code is recorded.
 
 mod choice;
+pub(crate) mod disk;
 pub(crate) mod java;
 mod origin;
 pub(crate) mod python;

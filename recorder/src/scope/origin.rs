@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use super::disk::name_above;
 use crate::cargo::Manifest;
 
 /// A folder of somebody else's code, or of generated code.
@@ -28,11 +29,6 @@ impl<'a> Package<'a> {
 
 fn name(path: &Path) -> Option<&str> {
     path.file_name().and_then(OsStr::to_str)
-}
-
-/// The name of the folder that is `levels` above `path`.
-fn name_above(path: &Path, levels: usize) -> Option<&str> {
-    name(path.ancestors().nth(levels)?)
 }
 
 pub(super) fn is_rust_library(source: &Path) -> bool {

@@ -8,7 +8,7 @@ use zip::ZipArchive;
 
 use super::JavaClass;
 use crate::java_build::{self, Pom};
-use crate::scope::python::entries;
+use crate::scope::disk::{entries, name_above};
 
 /// No source file is near this size, and a jar may lie about its own.
 const MOST_BYTES: u64 = 64 << 20;
@@ -32,10 +32,6 @@ pub(super) struct Library {
     pub checkout: Option<PathBuf>,
     /// The outer `None`: it has not been looked for.
     sources: Option<Option<Jar>>,
-}
-
-fn name_above(path: &Path, levels: usize) -> Option<&str> {
-    path.ancestors().nth(levels)?.file_name()?.to_str()
 }
 
 fn open(jar: &Path) -> Option<Jar> {

@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::scope::disk::entries;
+
 const PROJECT_FILES: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
 const SITES: [&str; 2] = ["site-packages", "dist-packages"];
 const TOOL_FOLDERS: [&str; 5] = ["__pypackages__", ".tox", ".nox", ".eggs", "node_modules"];
@@ -29,10 +31,6 @@ const SOURCE_FOLDERS: usize = 500;
 
 fn name(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
-}
-
-pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
-    folder.read_dir().into_iter().flatten().flatten()
 }
 
 /// Goes by its name: `python`, `python3.13t`, `pypy3`.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use super::{distribution_key, requirements};
+use crate::scope::disk::read_text;
 use crate::scope::real_path;
 
 #[derive(Debug)]
@@ -20,18 +21,6 @@ pub(crate) struct PythonManifest {
     needs: Vec<String>,
     /// Those of extras and development groups.
     wants: Vec<String>,
-}
-
-/// A file's text, also as Windows tools save it: with a byte order mark, or as UTF-16.
-pub(super) fn read_text(file: &Path) -> Option<String> {
-    let bytes = std::fs::read(Some(file).filter(|file| file.is_file())?).ok()?;
-    Some(match bytes.strip_prefix(b"\xff\xfe") {
-        Some(wide) => {
-            let units: Vec<_> = wide.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
-            String::from_utf16_lossy(&units)
-        }
-        None => String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).into_owned(),
-    })
 }
 
 impl PythonManifest {

@@ -16,7 +16,7 @@ use foldhash::HashMap;
 use super::{Placement, Scope, normalise, real_path, spell};
 use crate::Error;
 pub(crate) use layout::{
-    entries, environments, has_sources, is_in_environment, is_interpreter, is_launcher, nearest_project,
+    environments, has_sources, is_in_environment, is_interpreter, is_launcher, nearest_project,
     source_folders,
 };
 pub(crate) use manifest::PythonManifest;

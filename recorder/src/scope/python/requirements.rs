@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::distribution_key;
-use super::manifest::read_text;
+use crate::scope::disk::{entries, read_text};
 use crate::scope::real_path;
 
 /// What `--deps` leaves out, with the distributions whose names go on from these after a `-`.
@@ -53,10 +53,10 @@ pub(super) fn name(requirement: &str) -> Option<String> {
 
 /// The lines of the project's requirements files, and of those that they bring in with `-r`.
 pub(super) fn listed_in(project: &Path) -> Vec<String> {
-    let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = |folder: &Path| entries(folder).map(|entry| entry.path());
     let is_named =
         |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().contains("requirements"));
-    let files = entries(project).filter(is_named).chain(entries(&project.join("requirements")));
+    let files = paths(project).filter(is_named).chain(paths(&project.join("requirements")));
     let mut waiting: Vec<_> = files.filter(|file| file.extension().is_some_and(|end| end == "txt")).collect();
     let (mut seen, mut lines) = (BTreeSet::new(), Vec::new());
     while let Some(file) = waiting.pop() {

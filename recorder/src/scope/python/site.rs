@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use foldhash::HashMap;
 
-use super::manifest::read_text;
 use super::{distribution_key, layout, module_of};
+use crate::scope::disk::{entries, read_text};
 use crate::scope::{normalise, real_path};
 
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ impl Site {
             return;
         }
         *self = Self { read_at: changed_at, ..Self::new(&self.folder) };
-        let entries = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let entries = entries(&self.folder).map(|entry| entry.path());
         let is_metadata = |path: &PathBuf| {
             matches!(path.extension().and_then(OsStr::to_str), Some("dist-info" | "egg-info"))
         };
