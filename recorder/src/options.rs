@@ -26,9 +26,14 @@ impl Options {
             ("--label", self.label.iter().cloned().collect()),
             ("--max-steps", self.max_steps.iter().map(u64::to_string).collect()),
         ];
+        // By itself, a value that begins with a dash would be read as a flag.
+        let words = |flag: &str, value: String| match value.starts_with('-') {
+            true => vec![format!("{flag}={value}")],
+            false => vec![flag.to_owned(), value],
+        };
         let pairs = valued
             .into_iter()
-            .flat_map(|(flag, values)| values.into_iter().flat_map(|it| [flag.to_owned(), it]));
+            .flat_map(|(flag, values)| values.into_iter().flat_map(move |it| words(flag, it)));
         self.deps.then(|| "--deps".to_owned()).into_iter().chain(pairs).collect()
     }
 }

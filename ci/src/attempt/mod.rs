@@ -113,12 +113,7 @@ impl Plan<'_> {
         let mut child = Command::new(std::env::current_exe()?);
         child.arg(SUPERVISE).arg(format!("--news={}", path_for_a_child(news)));
         child.args(is_plain.then_some("--plain"));
-        let mut flags = self.options.flags().into_iter();
-        while let Some(flag) = flags.next() {
-            // A value may begin with a dash.
-            let value = if flag == "--deps" { None } else { flags.next() };
-            child.arg(value.map_or(flag.clone(), |value| format!("{flag}={value}")));
-        }
+        child.args(self.options.flags());
         child.arg("--").args(self.command);
         Ok(child)
     }
