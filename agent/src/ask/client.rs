@@ -63,10 +63,7 @@ fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 
 impl<'a> Client<'a> {
     pub fn new(endpoint: &'a Endpoint) -> Result<Self> {
-        #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
-        let tls = rustls::crypto::ring::default_provider();
-        // It fails if there is one already.
-        _ = tls.install_default();
+        backstory_share::install_tls_provider();
         // A redirect would take the conversation to a host that the user did not name.
         let mut builder = reqwest::blocking::Client::builder().redirect(Policy::none());
         let host = endpoint.url.host_str().unwrap_or_default().trim_matches(['[', ']']);

@@ -104,10 +104,7 @@ fn bucket(place: &str, access: Access) -> Result<Box<dyn ObjectStore>> {
             ));
         }
     }
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which S3 does not demand")]
-    let tls = rustls::crypto::ring::default_provider();
-    // It fails if there is one already.
-    _ = tls.install_default();
+    crate::install_tls_provider();
     let store = builder.build().map_err(|cause| invalid(cause.to_string(), "check the AWS_ variables"))?;
     Ok(Box::new(PrefixStore::new(store, prefix)))
 }
