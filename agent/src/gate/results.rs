@@ -3,7 +3,7 @@
 //! Agents pipe that through `tail` or `grep`, and harnesses cut out its middle. So beside the recorder's
 //! reading of whole reports, single lines are read for what they say alone.
 
-use backstory_recorder::runners::{BuildLog, Report, Said};
+use backstory_recorder::runners::{BuildLog, Report, Said, nextest, plain_text, pytest, unittest};
 use backstory_store::model::TestStatus;
 
 #[derive(Debug, Default, PartialEq)]
@@ -20,12 +20,13 @@ pub struct Results {
 
 impl Results {
     pub fn read(output: &str) -> Self {
+        let text = plain_text(output.as_bytes());
         // A module that a test imports as it runs fails that test, and not the collection.
-        let is_uncompiled = |line: String| {
-            let error = line.strip_prefix("E ").unwrap_or(&line).trim_start();
+        let is_uncompiled = |line: &str| {
+            let error = line.strip_prefix("E ").unwrap_or(line).trim_start();
             ["SyntaxError:", "IndentationError:", "TabError:"].iter().any(|name| error.starts_with(name))
         };
-        if output.lines().map(without_colours).any(is_uncompiled) {
+        if text.lines().any(is_uncompiled) {
             return Self { is_broken: true, ..Self::default() };
         }
         let mut results = Self::default();
@@ -34,8 +35,8 @@ impl Results {
             results.add(&verdict.name, verdict.status, verdict.failure.as_deref());
         }
         let (mut is_listing, mut build) = (false, BuildLog::default());
-        for line in output.lines().map(without_colours) {
-            build.line(&line).into_iter().for_each(|said| results.take(said));
+        for line in text.lines() {
+            build.line(line).into_iter().for_each(|said| results.take(said));
             match line.strip_prefix("    ").filter(|name| is_listing && !name.starts_with(' ')) {
                 Some(name) => results.add(name, TestStatus::Failed, None),
                 None => {
@@ -94,25 +95,15 @@ impl Results {
             ["thread", name, .., "overflowed", "its", "stack"] if name != "'main'" => {
                 self.add(name.trim_matches('\''), Failed, None);
             }
-            [status @ ("FAIL" | "SIGSEGV" | "SIGABRT" | "PASS"), time, _, .., name]
-                if time.starts_with('[') =>
-            {
-                self.add(name, if status == "PASS" { Passed } else { Failed }, None);
+            // A line that begins with `TRY` is passed over, since a later try may pass.
+            [_, time, ..] if time.starts_with('[') && nextest::result(line).is_some() => {
+                nextest::result(line).into_iter().for_each(|(name, status)| self.add(name, status, None));
             }
             // pytest
             ["FAILED" | "ERROR", id, ..] if id.contains(".py::") => {
-                self.add(pytest_id(line[words[0].len()..].trim_start()), Failed, None);
+                self.add(pytest::id_and_message(line[words[0].len()..].trim_start()).0, Failed, None);
             }
             ["ERROR", file, ..] if file.ends_with(".py") => self.is_broken = true,
-            [id, "PASSED", ..] if id.contains(".py::") => self.add(id, Passed, None),
-            [id, "FAILED", ..] if id.contains(".py::") => self.add(id, Failed, None),
-            // unittest
-            ["FAIL:" | "ERROR:", method, place, ..] => {
-                unittest_id(method, place).into_iter().for_each(|id| self.add(&id, Failed, None));
-            }
-            [method, place, "...", "ok"] => {
-                unittest_id(method, place).into_iter().for_each(|id| self.add(&id, Passed, None));
-            }
             // GoogleTest and CTest
             ["[", "FAILED", "]", name, ..] if name.contains('.') => {
                 self.add(name.trim_end_matches(','), Failed, None)
@@ -122,7 +113,15 @@ impl Results {
             {
                 self.add(name, Failed, None);
             }
-            _ => {}
+            _ => {
+                let verbose = pytest::verbose_result(line).map(|(id, status)| (id.to_owned(), status));
+                let failure = || Some((unittest::failure(line)?, Failed));
+                if let Some((id, status)) =
+                    verbose.or_else(|| unittest::verbose_result(line)).or_else(failure)
+                {
+                    self.add(&id, status, None);
+                }
+            }
         }
     }
 
@@ -158,27 +157,6 @@ impl Results {
     }
 }
 
-/// The id in `ID - MESSAGE`. Its parameters, in brackets, may hold anything.
-fn pytest_id(text: &str) -> &str {
-    let plain = text.split(" - ").next().unwrap_or(text);
-    match plain.contains('[') {
-        true => text.find("] - ").map_or(text, |end| &text[..=end]),
-        false => plain,
-    }
-}
-
-/// From `test_x (shop.Cart.test_x)`, which lacks the last part before Python 3.11.
-fn unittest_id(method: &str, place: &str) -> Option<String> {
-    let place = place.strip_prefix('(')?.strip_suffix(')').filter(|place| place.contains('.'))?;
-    Some(if place.ends_with(&format!(".{method}")) { place.to_owned() } else { format!("{place}.{method}") })
-}
-
-fn without_colours(line: &str) -> String {
-    let mut pieces = line.split('\x1b');
-    let first = pieces.next().into_iter();
-    first.chain(pieces.map(|piece| piece.split_once(['m', 'B']).map_or(piece, |(_, rest)| rest))).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -211,6 +189,8 @@ mod tests {
             ),
             ("CartTest > a() FAILED", "CartTest.a"),
             ("FAIL: test_a (t.Cart)", "t.Cart.test_a"),
+            ("ERROR: setUpClass (t.Cart)", "setUpClass (t.Cart)"),
+            ("[gw1] [ 50%] FAILED t.py::test_a[x y] ", "t.py::test_a[x y]"),
             ("ERROR: test_a (t.Cart.test_a) (size=2)", "t.Cart.test_a"),
             (
                 "[  FAILED  ] 1 test, listed below:\n[  FAILED  ] Cart.Total/0, where GetParam() = 1",

@@ -6,9 +6,12 @@ mod ctest;
 mod excerpt;
 mod googletest;
 mod libtest;
+pub mod nextest;
 mod panics;
+pub mod pytest;
 #[cfg(test)]
 mod tests;
+pub mod unittest;
 
 use backstory_store::model::TestStatus;
 
