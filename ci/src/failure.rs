@@ -1,8 +1,9 @@
 //! A test that failed in the first attempt, and what became of it in the recordings.
 
+use backstory_query::ids;
 use backstory_recorder::runners::is_gradle_name_of;
 use backstory_store::Recording;
-use backstory_store::model::{Test, TestStatus};
+use backstory_store::model::{Test, TestId, TestStatus};
 
 /// A test in one of the job's runs.
 #[derive(Clone)]
@@ -14,7 +15,7 @@ pub struct Recorded {
 impl Recorded {
     /// As questions take it.
     pub fn id(&self) -> String {
-        format!("{}-t{}", self.run, self.index)
+        ids::test(&self.run, TestId(self.index as u32))
     }
 }
 

@@ -9,6 +9,7 @@ use crate::link::quote;
 use crate::names::{self, Pattern};
 use crate::questions::{frames::FRAMES, functions::FUNCTIONS, gaps::GAPS};
 use crate::run::Run;
+use crate::source::is_word;
 use crate::text::{counted, listed};
 use crate::{Error, ErrorKind, Result, gaps};
 
@@ -176,7 +177,6 @@ fn has_owner(run: &Run, file: FileId, owner: &str) -> bool {
 }
 
 fn defines(line: &str, name: &str, language: Option<Language>) -> bool {
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let comment = if language == Some(Language::Python) { "#" } else { "//" };
     let code = line.split(comment).next().unwrap_or(line).trim_end();
     !name.is_empty()

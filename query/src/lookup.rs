@@ -8,9 +8,9 @@ use crate::gaps::Gap;
 use crate::listing::Listing;
 use crate::names::{Pattern, path_ends_with, without_parameters};
 use crate::questions::{frames::FRAMES, functions::FUNCTIONS, tests::TESTS};
-use crate::run::{Run, split_id};
+use crate::run::Run;
 use crate::text::{clip, counted, listed};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, ids};
 
 pub(crate) fn test(run: &Run, typed: &str) -> Result<TestId> {
     let all = || (0..).map(TestId).zip(run.tests);
@@ -21,7 +21,7 @@ pub(crate) fn test(run: &Run, typed: &str) -> Result<TestId> {
     };
     type Rule<'a> = &'a dyn Fn(TestId, &str) -> bool;
     let rules: [Rule; 5] = [
-        &|id, _| split_id(typed, "t") == Some((run.id(), id.0.into())),
+        &|id, _| ids::split_test(typed) == Some((run.id(), id)),
         &|_, name| name == typed,
         &|_, name| is_end(name, true) || is_end(without_parameters(name), true),
         &|_, name| is_end(name, false),
@@ -91,8 +91,8 @@ pub(crate) fn file(run: &Run) -> Result<FileId> {
 /// The frame that the request's `id` names.
 pub(crate) fn frame(run: &Run) -> Result<StoredFrame> {
     let id = run.request.text("id").unwrap_or_default();
-    if let Some((_, number)) = split_id(id, "") {
-        return frame_by_id(run, FrameId(number));
+    if let Some((_, frame)) = ids::split_frame(id) {
+        return frame_by_id(run, frame);
     }
     let Some((name, rank)) =
         id.rsplit_once('@').and_then(|(name, rank)| Some((name, rank.parse::<i64>().ok()?)))

@@ -1,5 +1,7 @@
 //! How typed names match recorded ones.
 
+use crate::source::words;
+
 /// A function's name as a user typed it.
 #[derive(Debug)]
 pub(crate) struct Pattern(Vec<String>);
@@ -84,8 +86,7 @@ fn push_outside_brackets(text: &str, bare: &mut String) {
 pub(crate) fn bare_type(type_name: &str) -> &str {
     let type_name = type_name.rsplit("<locals>.").next().unwrap_or(type_name);
     let path = type_name.split('<').next().unwrap_or(type_name);
-    let words = path.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    { words }.find(|word| !matches!(*word, "" | "const" | "volatile")).unwrap_or(path)
+    words(path).rfind(|word| !matches!(*word, "" | "const" | "volatile")).unwrap_or(path)
 }
 
 pub(crate) fn is_receiver(argument: &str) -> bool {

@@ -11,7 +11,7 @@ use crate::text::clip;
 use crate::{Error, Result, gaps, names};
 
 pub const BYTES_PER_TOKEN: usize = 4;
-const DEFAULT_LIMIT: u64 = 20;
+const DEFAULT_LIMIT: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -51,6 +51,12 @@ impl Request {
             Some(param) => Err(Error::bad_request(format!("`{}` is required.", param.name), help(param))),
             None => Ok(request),
         }
+    }
+
+    /// For a command that asks a question itself. It panics if there is no such question.
+    pub fn named(name: &str, door: Door, params: &[(&str, &str)]) -> Result<Self> {
+        let question = crate::question(name).expect("only questions that exist are asked");
+        Self::new(question, door, params.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())))
     }
 
     /// Sets the run to ask when neither a parameter nor an id names one.
@@ -111,6 +117,11 @@ impl Request {
         self.given.iter().map(|(name, value)| (*name, value.as_str()))
     }
 
+    /// How to make this request through its door.
+    pub fn offer(&self) -> String {
+        self.again().spelled(self.door)
+    }
+
     pub(crate) fn door(&self) -> Door {
         self.door
     }
@@ -137,7 +148,11 @@ impl Request {
 
     /// The most calls or visits in one reply.
     pub(crate) fn limit(&self) -> usize {
-        self.number("limit").unwrap_or(DEFAULT_LIMIT).try_into().unwrap_or(usize::MAX)
+        self.limit_or(DEFAULT_LIMIT)
+    }
+
+    pub(crate) fn limit_or(&self, default: usize) -> usize {
+        self.number("limit").map_or(default, |limit| limit.try_into().unwrap_or(usize::MAX))
     }
 
     pub(crate) fn folds(&self) -> bool {

@@ -1,4 +1,4 @@
-//! The recording that a request is about, and the ids by which replies name its parts.
+//! The recording that a request is about.
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
@@ -12,8 +12,9 @@ use foldhash::{HashMap, HashSet};
 
 use crate::deadline::Deadline;
 use crate::link::Link;
+use crate::origins::film::Reels;
 use crate::question::Question;
-use crate::{Request, Result, lookup};
+use crate::{Request, Result, ids, lookup};
 
 pub(crate) struct Run<'a> {
     pub request: &'a Request,
@@ -24,24 +25,18 @@ pub(crate) struct Run<'a> {
     /// The test that the request keeps to.
     pub test: Option<TestId>,
     pub deadline: Deadline,
+    pub reels: Reels,
     /// Where each line of a file lies.
     lines: RefCell<HashMap<FileId, Vec<Range<usize>>>>,
     noting_exceptions: OnceCell<HashSet<FunctionId>>,
 }
 
-/// Splits `k7q2m-42` (a frame) or, with the marker `t`, `k7q2m-t3` (a test).
-pub(crate) fn split_id<'a>(id: &'a str, marker: &str) -> Option<(&'a str, u64)> {
-    let (run, number) = id.split_once('-')?;
-    let is_run =
-        run.bytes().all(|byte| byte.is_ascii_alphanumeric()) && run.as_bytes().get(1)?.is_ascii_digit();
-    Some((run, number.strip_prefix(marker)?.parse().ok()?)).filter(|_| is_run)
-}
-
 impl<'a> Run<'a> {
     /// An id holds its run, so it means the same whatever else the request says.
     pub fn recording_for(store: &Store, request: &Request) -> Result<Arc<Recording>> {
-        let run_in = |param, marker| Some(split_id(request.text(param)?, marker)?.0);
-        let run = run_in("id", "").or(run_in("test", "t")).or(request.text("run")).or(request.default_run());
+        let of_frame = request.text("id").and_then(ids::split_frame).map(|(run, _)| run);
+        let of_test = request.text("test").and_then(ids::split_test).map(|(run, _)| run);
+        let run = of_frame.or(of_test).or(request.text("run")).or(request.default_run());
         Ok(store.recording(run)?)
     }
 
@@ -61,6 +56,7 @@ impl<'a> Run<'a> {
             tests: recording.tests()?,
             test: None,
             deadline: Deadline::from_now(),
+            reels: Reels::default(),
             lines: RefCell::default(),
             noting_exceptions: OnceCell::new(),
         })
@@ -71,11 +67,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn frame_id(&self, frame: FrameId) -> String {
-        format!("{}-{}", self.id(), frame.0)
+        ids::frame(self.id(), frame)
     }
 
     pub fn test_id(&self, test: TestId) -> String {
-        format!("{}-t{}", self.id(), test.0)
+        ids::test(self.id(), test)
     }
 
     pub fn function(&self, id: FunctionId) -> &'a Function {
@@ -88,6 +84,11 @@ impl<'a> Run<'a> {
 
     pub fn test_name(&self, id: TestId) -> &'a str {
         &self.tests[id.0 as usize].name
+    }
+
+    /// A test that crashed or hung has failed too.
+    pub fn has_failed(&self, test: Option<TestId>) -> bool {
+        test.is_some_and(|test| self.tests[test.0 as usize].status.is_bad())
     }
 
     /// A test's name for a sentence, with what tells it from others of that name.
@@ -133,6 +134,11 @@ impl<'a> Run<'a> {
     /// This request again, held to this run, to be given another position.
     pub fn again(&self) -> Link {
         self.request.again().with("run", self.id())
+    }
+
+    /// The same request, with its frame named by id, whichever way the user named it.
+    pub fn again_about(&self, frame: FrameId) -> Link {
+        self.again().without("file").without("test").with("id", self.frame_id(frame))
     }
 
     /// Another question about this run. It names the run only if the request did.

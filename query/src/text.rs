@@ -95,6 +95,11 @@ pub fn json(value: &impl Serialize) -> String {
     format!("{escaped}\n")
 }
 
+/// For serde, which leaves such a count out.
+pub(crate) fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 fn escape(text: &str, write: impl Fn(char, &mut String)) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();

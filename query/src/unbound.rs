@@ -6,6 +6,7 @@ use backstory_store::model::Language;
 use crate::link::Link;
 use crate::questions::{frame::FRAME, frames::FRAMES};
 use crate::run::Run;
+use crate::source::is_word;
 use crate::{Error, Result};
 
 /// `None` if the source does not bind `name` either.
@@ -50,7 +51,6 @@ pub(crate) fn explain(run: &Run, stored: &StoredFrame, name: &str) -> Result<Opt
 
 /// Whether a line of Rust has `name` in the pattern of a `let`, a `for` or a match arm.
 fn binds(line: &str, name: &str) -> bool {
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let code = line.split("//").next().unwrap_or(line);
     // Every other piece lies between quotes.
     let code: String = code.split('"').step_by(2).collect();

@@ -107,8 +107,7 @@ fn root(chosen: Option<PathBuf>) -> Result<PathBuf> {
         return root
             .ok_or_else(|| Error::bad_request(format!("{} is not a folder.", folder.display()), hint));
     }
-    let root =
-        Project::current(&[]).map_err(|error| Error::new(ErrorKind::Failed, error.detail, error.hint))?.root;
+    let root = Project::current(&[]).map_err(console::failure(ErrorKind::Failed))?.root;
     if env::home_dir().and_then(|home| home.canonicalize().ok()).as_ref() == Some(&root) {
         return Err(Error::bad_request(
             "The project's root is your home folder, whose settings are for all projects.",

@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use backstory_api::{command, default_run};
-use backstory_query::{Door, Error, Request, Result, shell_line, size};
+use backstory_api::default_run;
+use backstory_query::{Door, ErrorKind, Request, Result, shell_line, size};
 use backstory_recorder::Project;
 use backstory_share::Secrets;
 use backstory_store::{Store, printable};
@@ -69,7 +69,7 @@ impl Secrecy {
 
 /// `redact` in this project's backstory.toml.
 pub fn patterns() -> Result<Vec<String>> {
-    let project = Project::current(&[]).map_err(|error| Error::bad_request(error.detail, error.hint))?;
+    let project = Project::current(&[]).map_err(console::failure(ErrorKind::BadRequest))?;
     Ok(project.config.redact)
 }
 
@@ -150,8 +150,7 @@ pub fn import(files: &[PathBuf]) -> Result<Arrival> {
 }
 
 fn ask(store: &Store, question: &str, run: &str) -> Result<String> {
-    let question = command::question(question).expect("it is one of the questions");
-    Request::new(question, Door::Terminal, [("run".to_owned(), run.to_owned())])?.unjournalled().answer(store)
+    Request::named(question, Door::Terminal, &[("run", run)])?.unjournalled().answer(store)
 }
 
 impl Arrival {

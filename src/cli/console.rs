@@ -17,6 +17,11 @@ pub fn store() -> Result<Store> {
     Ok(Store::locate(&cwd)?)
 }
 
+/// A recorder's error, which was the request's fault or not.
+pub fn failure(kind: ErrorKind) -> impl Fn(backstory_recorder::Error) -> Error {
+    move |error| Error::new(kind, error.detail, error.hint)
+}
+
 pub fn print(text: &str) -> Result<()> {
     print_bytes(text.as_bytes())
 }

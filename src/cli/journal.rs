@@ -8,7 +8,7 @@ use backstory_agent::ask::{self, Endpoint, Flags, Inquiry, MOST_TURNS, Progress}
 use backstory_agent::episodes::{self, Selection};
 use backstory_api::default_run;
 use backstory_query::journal::Status;
-use backstory_query::{Error, ErrorKind, Result, counted};
+use backstory_query::{Error, ErrorKind, LEAST_BUDGET, MAX_BUDGET, Result, counted};
 use backstory_store::printable;
 use clap::builder::PossibleValuesParser;
 use clap::value_parser;
@@ -55,7 +55,7 @@ pub struct Ask {
     #[arg(long, value_name = "N", default_value_t = MOST_TURNS, value_parser = value_parser!(u8).range(1..=i64::from(MOST_TURNS)))]
     turns: u8,
     /// The size in tokens of each result that the model is sent
-    #[arg(long, value_name = "N", default_value_t = 2_000, value_parser = value_parser!(u64).range(500..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 2_000, value_parser = value_parser!(u64).range(LEAST_BUDGET..=MAX_BUDGET))]
     budget: u64,
     /// Print the answer as JSON
     #[arg(long)]

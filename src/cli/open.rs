@@ -53,8 +53,7 @@ pub fn run(arguments: Open) -> Result<()> {
 /// The page's query. A wrong run or frame is refused here, where it was typed.
 fn query(store: &Store, run: Option<String>, frame: Option<&str>) -> Result<String> {
     let Some(frame) = frame else { return Ok(format!("run={}", store.recording(run.as_deref())?.id())) };
-    let step = backstory_query::question("step").expect("it is one of the questions");
-    let request = Request::new(step, Door::Http, [("id".to_owned(), frame.to_owned())])?;
+    let request = Request::named("step", Door::Http, &[("id", frame)])?;
     let reply = request.or_run(run.clone()).unjournalled().answer(store)?;
     match serde_json::from_str::<serde_json::Value>(&reply).unwrap_or_default()["frame"].as_str() {
         Some(id) => Ok(format!("frame={id}")),

@@ -74,6 +74,5 @@ fn compare_bundles(
         ("b", b.id()),
         ("format", if command::wants_json(matches) { "json" } else { "text" }),
     ]);
-    let params = params.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned()));
-    Request::new(question, Door::Terminal, params)?.unjournalled().answer(sides.store())
+    Request::named(question.name, Door::Terminal, &params)?.unjournalled().answer(sides.store())
 }

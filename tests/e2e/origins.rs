@@ -72,6 +72,72 @@ fn follows_python_across_threads_and_tests() {
     assert_eq!(timeline["lanes"], 3);
 }
 
+#[test]
+fn a_java_exception_that_is_thrown_on_stays_one() {
+    require!("javac");
+    let project = Project::empty();
+    project.write("Doors.java", include_str!("../programs/java/Doors.java"));
+    project.run(&["javac", "-g", "Doors.java"]).succeeded();
+    project.record(&["java", "Doors"]).succeeded();
+    let mut errors =
+        rows(&project.ask(&["errors"])["errors"], &["/origin/function", "/fate", "/end/function"]);
+    errors.sort();
+    assert_eq!(
+        errors,
+        [
+            "close caught withFinally",
+            "close replaced withResource",
+            "trip caught main",
+            "trip caught main",
+            "trip caught main",
+            "twice caught main",
+            "twice replaced twice"
+        ]
+    );
+}
+
+/// The shelf is changed through a list, and is read after so many calls that hold it and do not change it.
+const ALIASES: &str = "
+class Shelf:
+    def __init__(self):
+        self.count = 0
+def glance(shelf):
+    return shelf.count
+def early(shelf):
+    shelf.count = 41
+def late(shelf):
+    shelf.count = 41
+def clear(shelf):
+    shelf.count = 7
+def read(shelf):
+    return shelf.count
+def visit(action, times=1):
+    for _ in range(times):
+        action(SHELVES[0])
+SHELVES = [Shelf()]
+for pause in (0, 150, 3000):
+    visit(early)
+    visit(glance, 3000)
+    visit(clear)
+    visit(late)
+    visit(glance, pause)
+    visit(early)
+    visit(read)
+    visit(clear)
+";
+
+#[test]
+fn the_last_change_through_an_alias_is_found_at_any_distance() {
+    require_python!();
+    let project = Project::empty();
+    project.write("aliases.py", ALIASES);
+    project.record(&[python(), "aliases.py"]).succeeded();
+    for call in 1..=3 {
+        let why = project.ask(&["why", &format!("read@{call}"), "shelf.count"]);
+        assert_eq!(why["origin"]["frame"], project.frame(&format!("late@{call}"))["id"], "{why}");
+    }
+}
+
 const BORROWS: &str = r#"
 fn size(name: &str, rows: &[u32]) -> usize {
     name.len() + rows.len()

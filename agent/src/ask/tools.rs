@@ -1,15 +1,13 @@
 //! The tools that the model may call: those of the MCP server that only read.
 
 use backstory_api::tools::{self, TOOLS, Tool};
-use backstory_query::{Door, Error, Result};
+use backstory_query::{Door, Error, LEAST_BUDGET, Result};
 use backstory_store::Store;
 use serde_json::Value;
 
 use super::draft::{ANSWER, answer_tool};
 use super::turn::Call;
 use crate::chat::{self, Arguments, Secrets};
-
-const LEAST_BUDGET: u64 = 500;
 
 pub(super) struct Tools<'a> {
     pub store: &'a Store,

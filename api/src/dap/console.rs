@@ -1,9 +1,9 @@
 //! The debug console's commands: the questions, asked of the selected frame, and a few moves.
 
-use backstory_query::{Error, Question, Result};
+use backstory_query::{Error, Question, Result, ids};
 
 use super::motion::Motion;
-use super::replay::{Place, split_id};
+use super::replay::Place;
 use super::session::Debuggee;
 use crate::command;
 
@@ -28,7 +28,7 @@ fn first_word(text: &str) -> (&str, &str) {
 }
 
 fn is_frame(word: &str) -> bool {
-    split_id(word).is_some()
+    ids::split_frame(word).is_some()
         || word.rsplit_once('@').is_some_and(|(name, rank)| !name.is_empty() && rank.parse::<i64>().is_ok())
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use backstory_query::seek::{Position, Seeker};
-use backstory_query::{Door, Error, ErrorKind, Request, Result};
+use backstory_query::{Door, Error, ErrorKind, Request, Result, ids};
 use backstory_store::model::{FrameId, Step, ThreadId};
 use backstory_store::{Recording, Store};
 use serde::Deserialize;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::BundleOpener;
 use super::sources::Sources;
 use super::tree::Shown;
-use crate::{command, default_run};
+use crate::default_run;
 
 /// The largest: a person opens values whole.
 const BUDGET: &str = "1000000";
@@ -89,13 +89,6 @@ pub struct Gap {
     pub hint: String,
 }
 
-/// The run and the number in a frame's id.
-pub fn split_id(id: &str) -> Option<(&str, FrameId)> {
-    let (run, number) = id.split_once('-')?;
-    let is_run = run.as_bytes().get(1)?.is_ascii_digit() && run.bytes().all(|it| it.is_ascii_alphanumeric());
-    Some((run, FrameId(number.parse().ok()?))).filter(|_| is_run)
-}
-
 fn text_of(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
@@ -115,7 +108,7 @@ impl Place {
     }
 
     pub fn position(&self) -> Position {
-        let frame = split_id(&self.frame).map_or(FrameId(0), |(_, frame)| frame);
+        let frame = ids::split_frame(&self.frame).map_or(FrameId(0), |(_, frame)| frame);
         Position { frame, time: Step(self.time), is_end: self.is_end() }
     }
 }
@@ -146,8 +139,9 @@ impl Replay {
                 None => (Box::new(Box::new(Store::locate(&cwd)?)), default_run()),
             };
         // An id holds its run.
-        let run_in = |id: String| Some(split_id(&id.replacen("-t", "-", 1))?.0.to_owned());
-        let named = given(&launch.frame).and_then(run_in).or(given(&launch.test).and_then(run_in));
+        let of_frame = launch.frame.as_deref().and_then(ids::split_frame).map(|(run, _)| run);
+        let of_test = launch.test.as_deref().and_then(ids::split_test).map(|(run, _)| run);
+        let named = of_frame.or(of_test).map(str::to_owned);
         let recording = store.recording(named.or(given(&launch.run)).or(usual_run).as_deref())?;
         let seeker = Seeker::new(recording.clone(), launch.test.as_deref())?;
         let sources = Sources::new(recording.clone(), &cwd, first_reference)?;
@@ -155,11 +149,11 @@ impl Replay {
     }
 
     pub fn test_id(&self) -> String {
-        self.seeker.test().map(|test| format!("{}-t{}", self.recording.id(), test.0)).unwrap_or_default()
+        self.seeker.test().map(|test| ids::test(self.recording.id(), test)).unwrap_or_default()
     }
 
     pub fn frame_id(&self, frame: FrameId) -> String {
-        format!("{}-{}", self.recording.id(), frame.0)
+        ids::frame(self.recording.id(), frame)
     }
 
     /// What a person does in an editor is no part of an agent's journal.
@@ -168,10 +162,8 @@ impl Replay {
     }
 
     pub fn ask<T: DeserializeOwned>(&self, question: &str, params: &[(&str, &str)]) -> Result<T> {
-        let question = command::question(question).expect("it is one of the questions");
-        let usual = [("format", "json"), ("budget", BUDGET)];
-        let params = params.iter().chain(&usual).map(|&(name, value)| (name.to_owned(), value.to_owned()));
-        let body = self.answer(Request::new(question, Door::Terminal, params)?)?;
+        let params = [params, &[("format", "json"), ("budget", BUDGET)]].concat();
+        let body = self.answer(Request::named(question, Door::Terminal, &params)?)?;
         serde_json::from_str(&body).map_err(|cause| {
             // A frame that was not kept is answered with its gap alone.
             let reply: Value = serde_json::from_str(&body).unwrap_or_default();
@@ -188,7 +180,7 @@ impl Replay {
 
     /// A blank `step` is the frame's first stop.
     pub fn named(&self, frame: &str, step: &str) -> Result<Stop> {
-        match split_id(frame) {
+        match ids::split_frame(frame) {
             Some((run, _)) if run != self.recording.id() => Err(Error::bad_request(
                 format!("{frame} is a frame of another run than {}.", self.recording.id()),
                 "Launch a session with it as `frame`.",

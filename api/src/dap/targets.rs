@@ -1,14 +1,13 @@
 //! The stops that a client may choose from, to step into or to go to.
 
 use backstory_query::seek::{Ending, Leg, Position, Rules};
-use backstory_query::{Result, clip};
+use backstory_query::{Result, clip, ids};
 use backstory_store::printable;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::Conventions;
 use super::inspect::{Arguments, Handle};
-use super::replay::split_id;
 use super::session::Debuggee;
 use super::sources::Source;
 use super::wire::Request;
@@ -27,7 +26,7 @@ impl Debuggee {
             let history: Value = self.replay.ask("frame", &params)?;
             for call in history["steps"][0]["calls"].as_array().into_iter().flatten().take(MOST_CALLS) {
                 let id = call["id"].as_str().unwrap_or_default();
-                let Some(((_, frame), function)) = split_id(id).zip(call["function"].as_str()) else {
+                let Some(((_, frame), function)) = ids::split_frame(id).zip(call["function"].as_str()) else {
                     continue;
                 };
                 let result =

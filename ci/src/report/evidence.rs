@@ -35,9 +35,7 @@ pub struct Evidence {
 
 /// A question's reply, as text unless `params` say otherwise.
 pub fn ask(store: &Store, question: &str, params: &[(&str, &str)]) -> backstory_query::Result<String> {
-    let question = backstory_query::question(question).expect("a question of this release");
-    let params = params.iter().map(|&(name, value)| (name.to_owned(), value.to_owned()));
-    Request::new(question, Door::Terminal, params)?.unjournalled().answer(store)
+    Request::named(question, Door::Terminal, params)?.unjournalled().answer(store)
 }
 
 impl Evidence {

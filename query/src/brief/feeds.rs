@@ -11,12 +11,12 @@ use serde::Serialize;
 
 use super::glimpse;
 use super::site::Site;
-use super::statement::Statement;
 use crate::budget::Room;
 use crate::head::Summary;
 use crate::history::{State, Walk};
 use crate::names::is_printer;
 use crate::run::Run;
+use crate::source::Excerpt;
 use crate::text::clip;
 use crate::value::{Shown, is_gone};
 use crate::{Result, receiver};
@@ -39,7 +39,7 @@ pub(crate) struct Ran {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Summary>,
     /// How many calls it made besides.
-    #[serde(skip_serializing_if = "crate::questions::functions::is_zero")]
+    #[serde(skip_serializing_if = "crate::text::is_zero")]
     pub other_calls: u64,
 }
 
@@ -109,9 +109,9 @@ struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    fn statement(&self, point: PointId) -> Result<Statement> {
+    fn statement(&self, point: PointId) -> Result<Excerpt> {
         let point = self.run.point(point)?;
-        Statement::around(self.run, point.file, point.line, self.run.function(point.function).language)
+        Excerpt::around(self.run, point.file, point.line, self.run.function(point.function).language)
     }
 
     fn up_to(run: &'a Run<'a>, site: &'a Site) -> Result<Self> {
@@ -152,7 +152,7 @@ impl<'a> Replay<'a> {
         Ok(replay)
     }
 
-    fn ran(&self, statement: Statement, step: Step, last: LastCalls, room: Room) -> Result<Ran> {
+    fn ran(&self, statement: Excerpt, step: Step, last: LastCalls, room: Room) -> Result<Ran> {
         let mut kept = Vec::new();
         for id in last.ids() {
             kept.extend(self.run.recording.frame(id)?);
@@ -186,7 +186,7 @@ impl<'a> Replay<'a> {
         })
     }
 
-    fn report(&self, statement: &Statement) -> Result<Option<FrameId>> {
+    fn report(&self, statement: &Excerpt) -> Result<Option<FrameId>> {
         let asks_for_text = ["repr", "str(", "format", "to_string", "toString", "%", "f\"", "f'"];
         if !statement.source.contains("assert")
             || asks_for_text.iter().any(|it| statement.source.contains(it))
@@ -229,7 +229,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Those that the statement names, then those named by the statements that set them.
-    fn operands(&self, statement: &Statement, room: Room) -> Result<Vec<Operand>> {
+    fn operands(&self, statement: &Excerpt, room: Room) -> Result<Vec<Operand>> {
         let mut wanted: VecDeque<_> = statement.paths().into_iter().map(|path| (path, None)).collect();
         let (mut operands, mut told) = (Vec::<Operand>::new(), Vec::new());
         while let Some((path, read_at)) = wanted.pop_front().filter(|_| operands.len() < VARIABLES) {

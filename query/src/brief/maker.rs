@@ -19,9 +19,9 @@ use crate::origins::route::Route;
 use crate::origins::sources::Input;
 use crate::origins::why::{End, Lead, trace};
 use crate::questions::why::{Origin, WHY};
-use crate::run::{Run, split_id};
+use crate::run::Run;
 use crate::value::Shown;
-use crate::{Result, lookup};
+use crate::{Result, ids, lookup};
 
 const FOLLOWED: usize = 2;
 /// A message may shorten a value, so only this much of it is looked for.
@@ -75,7 +75,7 @@ fn reads(feeds: &Feeds, message: &str) -> Vec<Read> {
             Some(Read {
                 expr: format!("{}(..)", short(&call.function)),
                 value: call.outcome.value.as_ref().filter(|value| !value.is_nothing())?.recorded()?.clone(),
-                call: Some(FrameId(split_id(&call.id, "")?.1)),
+                call: Some(ids::split_frame(&call.id)?.1),
                 column: source.find(&format!("{}(", segments(&call.function).last()?))?,
             })
         });

@@ -9,7 +9,6 @@ mod prior;
 pub(crate) mod shared;
 pub(crate) mod site;
 pub(crate) mod spectrum;
-pub(crate) mod statement;
 pub(crate) mod suspects;
 mod telling;
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::Result;
 use crate::gaps::record_again;
 use crate::run::Run;
+use crate::source::is_word;
 
 const MOST: usize = 4;
 /// Every test uses one of these, and none is likely to hold the fault.
@@ -76,7 +77,6 @@ fn java_package(name: &str) -> &str {
 /// The first segments of the paths that a line imports or spells out; in Java, the package that it imports from.
 fn modules_in(line: &str, language: Option<Language>) -> Vec<&str> {
     let line = line.trim_start();
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     if language == Some(Language::Python) {
         let imported =
             line.strip_prefix("import ").or(line.strip_prefix("from ").and_then(|it| it.split(' ').next()));

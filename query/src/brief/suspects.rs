@@ -13,8 +13,8 @@ use crate::Result;
 use crate::budget::Room;
 use crate::head::Summary;
 use crate::names::{is_test_function, short};
-use crate::origins::syntax::decides;
 use crate::run::Run;
+use crate::source::syntax::decides;
 use crate::text::{clip, counted};
 
 /// Beside passing tests, a function's size only decides between lines that are about as suspicious.

@@ -10,6 +10,7 @@ use super::unequal::{Excused, Search, Unequal};
 use super::{Sides, both};
 use crate::Result;
 use crate::names::short;
+use crate::source::words;
 
 /// What one side did where they part.
 #[derive(Clone, Copy)]
@@ -70,7 +71,7 @@ pub(super) struct Lockstep<'a> {
 }
 
 fn names(source: &str, variable: &str) -> bool {
-    source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == variable)
+    words(source).any(|word| word == variable)
 }
 
 impl<'a> Lockstep<'a> {

@@ -6,9 +6,9 @@ use backstory_store::{Recording, Store};
 
 use super::Scope;
 use crate::questions::frame::FRAME;
-use crate::run::{Run, split_id};
+use crate::run::Run;
 use crate::text::clip;
-use crate::{Error, ErrorKind, Request, Result, lookup};
+use crate::{Error, ErrorKind, Request, Result, ids, lookup};
 
 pub(crate) struct Operand {
     pub recording: Arc<Recording>,
@@ -16,7 +16,8 @@ pub(crate) struct Operand {
 }
 
 fn is_call(text: &str) -> bool {
-    split_id(text, "").is_some() || text.rsplit_once('@').is_some_and(|(_, rank)| rank.parse::<i64>().is_ok())
+    ids::split_frame(text).is_some()
+        || text.rsplit_once('@').is_some_and(|(_, rank)| rank.parse::<i64>().is_ok())
 }
 
 /// The run that has this id or label, if one has.
@@ -37,7 +38,7 @@ impl Operand {
         let prefix = typed.split_once(':').filter(|(_, rest)| !rest.starts_with(':'));
         let prefixed = prefix.map(|(run, _)| run_named(store, run)).transpose()?.flatten();
         let name = prefix.filter(|_| prefixed.is_some()).map_or(typed, |(_, rest)| rest);
-        let own_run = split_id(name, "").or(split_id(name, "t")).map(|(run, _)| run);
+        let own_run = ids::split_frame(name).map(|it| it.0).or(ids::split_test(name).map(|it| it.0));
         let is_bare = prefixed.is_none() && own_run.is_none();
         let recording = match prefixed.filter(|_| own_run.is_none()) {
             Some(recording) => recording,

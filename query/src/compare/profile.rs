@@ -8,7 +8,7 @@ use super::Scope;
 use super::noise::Noise;
 use super::prints::{Prints, mix, print_of};
 use crate::run::Run;
-use crate::{Result, digest};
+use crate::{Result, scan};
 
 const NO_CALLER: u32 = u32::MAX;
 
@@ -74,7 +74,7 @@ impl<'a> Profile<'a> {
         };
         let span = match scope {
             Scope::Run => Some(FrameId(0)..=FrameId(u64::MAX >> 1)),
-            Scope::Test(test) => digest::span_of(run, Some(test))?,
+            Scope::Test(test) => scan::span_of(run, Some(test))?,
             Scope::Call(StoredFrame { frame, .. }) => Some(frame.id..=FrameId(frame.end.0)),
         };
         let Some(span) = span else { return Ok(profile) };
@@ -85,7 +85,7 @@ impl<'a> Profile<'a> {
         let mut announced = HashMap::default();
         // For each call that is passed over: the outermost such call around it, and that one's caller.
         let mut hidden: HashMap<FrameId, (FrameId, Option<u32>)> = HashMap::default();
-        digest::scan(run, span, |stored| {
+        scan::within(run, span, |stored| {
             let caller = announced.remove(&stored.frame.id);
             let caller =
                 caller.filter(|&at: &u32| Some(profile.calls[at as usize].id) == stored.frame.caller);

@@ -9,14 +9,13 @@ use backstory_store::StoredFrame;
 use backstory_store::model::{FrameId, FunctionId, Language, OutcomeKind, TestId, ValueId};
 use foldhash::HashMap;
 
-use crate::Result;
 use crate::run::Run;
+use crate::{Result, scan};
 
 /// The most calls in one pass of a loop that is folded.
 const LONGEST_PASS: usize = 12;
 /// Two passes are drawn, since they take little more room than a loop.
 const LEAST_PASSES: usize = 3;
-const BATCH: usize = 4_096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Part {
@@ -77,17 +76,13 @@ pub(crate) enum Subject {
 }
 
 impl Subject {
-    /// The steps within which its frames begin.
-    fn span(&self, run: &Run) -> Result<RangeInclusive<u64>> {
-        Ok(match self {
-            Self::Run => 0..=u64::MAX,
-            Self::Frame(root) => root.frame.id.0..=root.frame.end.0,
-            Self::Test(test) => {
-                let own = run.recording.path_counts()?.iter().filter(|count| count.test == Some(*test));
-                own.clone().map(|it| it.first.0).min().unwrap_or(1)
-                    ..=own.map(|it| it.last.0).max().unwrap_or(0)
-            }
-        })
+    /// Where its frames begin, if it has any.
+    fn span(&self, run: &Run) -> Result<Option<RangeInclusive<FrameId>>> {
+        match self {
+            Self::Run => Ok(Some(scan::ALL)),
+            Self::Frame(root) => Ok(Some(root.frame.id..=FrameId(root.frame.end.0))),
+            Self::Test(test) => scan::span_of(run, Some(*test)),
+        }
     }
 }
 
@@ -107,39 +102,33 @@ fn repeat(calls: &[Sort]) -> Option<(usize, usize)> {
 impl Forest {
     /// Reads frames alone: no steps and no values.
     pub fn read(run: &Run, subject: &Subject) -> Result<Self> {
-        let (span, mut forest, mut places) = (subject.span(run)?, Self::default(), HashMap::default());
-        let mut next = Some(*span.start());
-        while let Some(from) = next.filter(|from| span.contains(from)) {
-            let batch = run.recording.frames_from(FrameId(from), BATCH)?;
-            next = batch.last().map(|last| last.frame.id.0 + 1);
-            for StoredFrame { frame, test, .. } in
-                batch.into_iter().filter(|it| span.contains(&it.frame.id.0))
-            {
-                run.deadline.check()?;
-                let caller: Option<usize> = frame.caller.and_then(|id| places.get(&id).copied());
-                let belongs = match subject {
-                    Subject::Run => true,
-                    Subject::Test(wanted) => test == Some(*wanted),
-                    Subject::Frame(root) => caller.is_some() || frame.id == root.frame.id,
-                };
-                if belongs {
-                    let place = forest.nodes.len();
-                    places.insert(frame.id, place);
-                    caller.map_or(&mut forest.roots, |caller| &mut forest.nodes[caller].callees).push(place);
-                    forest.nodes.push(Node {
-                        id: frame.id,
-                        function: frame.function,
-                        caller,
-                        caller_line: frame.caller_line,
-                        end: frame.end.0,
-                        outcome: frame.outcome,
-                        value: frame.value,
-                        has_raise: frame.outcome == OutcomeKind::Raise,
-                        callees: Vec::new(),
-                    });
-                }
+        let (mut forest, mut places) = (Self::default(), HashMap::default());
+        let Some(span) = subject.span(run)? else { return Ok(forest) };
+        scan::within(run, span, |&StoredFrame { frame, test, .. }| {
+            let caller: Option<usize> = frame.caller.and_then(|id| places.get(&id).copied());
+            let belongs = match subject {
+                Subject::Run => true,
+                Subject::Test(wanted) => test == Some(*wanted),
+                Subject::Frame(root) => caller.is_some() || frame.id == root.frame.id,
+            };
+            if belongs {
+                let place = forest.nodes.len();
+                places.insert(frame.id, place);
+                caller.map_or(&mut forest.roots, |caller| &mut forest.nodes[caller].callees).push(place);
+                forest.nodes.push(Node {
+                    id: frame.id,
+                    function: frame.function,
+                    caller,
+                    caller_line: frame.caller_line,
+                    end: frame.end.0,
+                    outcome: frame.outcome,
+                    value: frame.value,
+                    has_raise: frame.outcome == OutcomeKind::Raise,
+                    callees: Vec::new(),
+                });
             }
-        }
+            Ok(())
+        })?;
         for place in (0..forest.nodes.len()).rev() {
             if let Node { caller: Some(caller), has_raise: true, .. } = forest.nodes[place] {
                 forest.nodes[caller].has_raise = true;

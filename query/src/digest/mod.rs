@@ -14,10 +14,9 @@ use backstory_store::model::{FrameId, FunctionId, OutcomeKind, PathId, TestId};
 pub(crate) use choose::{Choice, Extent, choose};
 pub(crate) use pattern::Contents;
 
-use crate::Result;
 use crate::run::Run;
+use crate::{Result, scan};
 
-const BATCH: usize = 2_048;
 const NO_CALLER: u32 = u32::MAX;
 
 /// What choosing needs of a frame. A test may have millions.
@@ -39,38 +38,12 @@ impl Node {
     }
 }
 
-/// From the first to the last kept frame of a test, or of the code outside tests.
-pub(crate) fn span_of(run: &Run, test: Option<TestId>) -> Result<Option<RangeInclusive<FrameId>>> {
-    let own = run.recording.path_counts()?.iter().filter(|count| count.test == test);
-    let span = own.map(|count| (count.first, count.last)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    Ok(span.map(|(first, last)| first..=last))
-}
-
-/// Visits the frames that began in `span`, in that order.
-pub(crate) fn scan(
-    run: &Run,
-    span: RangeInclusive<FrameId>,
-    mut visit: impl FnMut(&StoredFrame) -> Result<()>,
-) -> Result<()> {
-    let mut next = *span.start();
-    while next <= *span.end() {
-        run.deadline.check()?;
-        let batch = run.recording.frames_from(next, BATCH)?;
-        batch.iter().take_while(|stored| stored.frame.id <= *span.end()).try_for_each(&mut visit)?;
-        match batch.last() {
-            Some(last) if last.frame.id >= next => next = FrameId(last.frame.id.0 + 1),
-            _ => break,
-        }
-    }
-    Ok(())
-}
-
 pub(crate) fn load(run: &Run, test: Option<TestId>, span: RangeInclusive<FrameId>) -> Result<Vec<Node>> {
     let mut nodes: Vec<Node> = Vec::new();
     // The latest call at each depth is nearly always the next one's caller, which spares a search.
     let mut latest = [0; 256];
     let slot = |depth: u32| depth as usize % 256;
-    scan(run, span, |&StoredFrame { frame, test: owner, .. }| {
+    scan::within(run, span, |&StoredFrame { frame, test: owner, .. }| {
         if owner == test {
             let caller = frame.caller.and_then(|id| {
                 let likely = latest[slot(frame.depth.wrapping_sub(1))];

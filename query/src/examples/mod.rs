@@ -2,7 +2,7 @@
 
 mod steady;
 
-use backstory_store::model::{FunctionId, OutcomeKind, ShapeKind, TestId, TestStatus};
+use backstory_store::model::{FunctionId, OutcomeKind, ShapeKind, TestId};
 use backstory_store::{Call, StoredFrame};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -33,14 +33,10 @@ pub(crate) struct Example {
     pub in_failed_test: bool,
 }
 
-fn has_failed(run: &Run, test: Option<TestId>) -> bool {
-    test.is_some_and(|test| run.tests[test.0 as usize].status == TestStatus::Failed)
-}
-
 /// Passing tests first, each kind by name.
 fn rank<'a>(run: &Run<'a>, test: Option<TestId>) -> impl Ord + use<'a> {
     let name = test.map(|test| &run.tests[test.0 as usize]).map(|test| (&test.name, &test.suite));
-    (has_failed(run, test), test.is_none(), name)
+    (run.has_failed(test), test.is_none(), name)
 }
 
 fn candidates(run: &Run, function: FunctionId) -> Result<Vec<StoredFrame>> {
@@ -95,7 +91,7 @@ fn example(run: &Run, stored: &StoredFrame) -> Result<Example> {
     Ok(Example {
         call: format!("{}({})", short(&run.function(stored.frame.function).name), arguments.join(", ")),
         outcome: outcome.sentence(),
-        in_failed_test: has_failed(run, stored.test),
+        in_failed_test: run.has_failed(stored.test),
     })
 }
 

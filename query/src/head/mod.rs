@@ -11,8 +11,8 @@ pub(crate) use self::terse::shows_data;
 use crate::Result;
 use crate::budget::Room;
 use crate::history::entry_changes;
-use crate::questions::functions::is_zero;
 use crate::run::Run;
+use crate::text::is_zero;
 use crate::value::{Datum, NOT_RECORDED, Named, Shown};
 
 /// With less room than this for each value, only the arguments are kept.

@@ -2,6 +2,7 @@
 
 use super::Summary;
 use crate::names::is_receiver;
+use crate::source::is_word;
 use crate::value::Named;
 
 /// Arguments are listed until they have taken this much.
@@ -33,7 +34,6 @@ pub(crate) fn shows_data(text: &str) -> bool {
     if text.starts_with('<') {
         return !text.contains("..") && !text.ends_with(" object>");
     }
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let is_leaf = |(at, _): (usize, &str)| {
         let (before, after) = (&text[..at], text[at..].trim_start_matches(is_word));
         let is_length = before.rsplit_once("..(").is_some_and(|(_, since)| !since.contains(')'));

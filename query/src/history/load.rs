@@ -19,6 +19,7 @@ use crate::names::is_receiver;
 use crate::question::{DEFAULT_BUDGET, MAX_BUDGET};
 use crate::questions::frame::FRAME;
 use crate::run::Run;
+use crate::source::has_loop;
 use crate::value::Shown;
 use crate::{Format, Result};
 
@@ -282,8 +283,7 @@ impl<'a> Loader<'a> {
 
 /// Whether a line may go round by itself, so that each value it gives is one pass's.
 fn is_loop(point: &Point, source: Option<&str>) -> bool {
-    let mut words = source.unwrap_or("").split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    point.kind == PointKind::Loop || words.any(|word| matches!(word, "for" | "while" | "loop"))
+    point.kind == PointKind::Loop || source.is_some_and(has_loop)
 }
 
 /// Whether `later` leaves nothing to be learnt from `earlier`. A note tells what the value does not.

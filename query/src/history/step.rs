@@ -10,8 +10,7 @@ use crate::budget::Room;
 use crate::gaps::Gap;
 use crate::head::Outcome;
 use crate::link::Link;
-use crate::questions::functions::is_zero;
-use crate::text::clip;
+use crate::text::{clip, is_zero};
 use crate::value::Shown;
 
 const LEAST_SOURCE_BYTES: usize = 24;

@@ -2,9 +2,8 @@
 
 use regex_lite::Regex;
 
-use crate::run::split_id;
 use crate::text::clip;
-use crate::{Error, Result};
+use crate::{Error, Result, ids};
 
 /// How evidence is written, for help and for hints.
 pub const EVIDENCE_FORM: &str = "CONDITION at FRAME, then `step N`, `line N`, `entry` or `end` if it matters, \
@@ -90,11 +89,11 @@ impl<'a> Citation<'a> {
         let ranked = frame.rsplit_once('@').and_then(|(name, rank)| Some((name, rank.parse::<i64>().ok()?)));
         match ranked {
             // `k7q2m-42@912`: an id has no rank, so this is a step.
-            Some((id, step)) if split_id(id, "").is_some() && place == Place::Call => {
+            Some((id, step)) if ids::split_frame(id).is_some() && place == Place::Call => {
                 (frame, place) = (id, Place::Step(step.try_into().ok()?, None));
             }
             Some(_) => {}
-            None => _ = split_id(frame, "")?,
+            None => _ = ids::split_frame(frame)?,
         }
         Some(Self { condition: rest[..found.get(0)?.start()].trim_matches('`'), frame, place })
     }

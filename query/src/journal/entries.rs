@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 use super::{Durability, Journal, is_id};
 use crate::compare::Operand;
 use crate::link::{Door, Link};
-use crate::run::{Run, split_id};
+use crate::run::Run;
 use crate::text::clip;
-use crate::{Error, Format, Request, Result, lookup};
+use crate::{Error, Format, Request, Result, ids, lookup};
 
 /// Four times the default budget.
 const MAX_REPLY_BYTES: usize = 64_000;
@@ -123,7 +123,7 @@ impl Entry {
         let link = self.link()?.without("hypothesis").without("format");
         let given = |name: &str| self.params.iter().find(|it| it.0 == name).map(|it| it.1.as_str());
         Some(match &self.run {
-            _ if given("id").is_some_and(|id| split_id(id, "").is_some()) => link.without("run"),
+            _ if given("id").is_some_and(|id| ids::split_frame(id).is_some()) => link.without("run"),
             // A comparison is of two runs, and `run` may name the other.
             Some(run) if given("b").and(given("run")).is_none() => link.with("run", run),
             _ => link,

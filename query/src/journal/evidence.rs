@@ -9,9 +9,9 @@ use super::staleness::{self, Stale, Staleness};
 use super::trial;
 use crate::link::Door;
 use crate::questions::frame::FRAME;
-use crate::run::{Run, split_id};
+use crate::run::Run;
 use crate::text::clip;
-use crate::{Request, Result, lookup};
+use crate::{Request, Result, ids, lookup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -119,7 +119,7 @@ impl Witness<'_> {
     /// It is an error if the piece is malformed, or names a frame or a variable that there is not.
     pub fn check(&self, piece: &str) -> Result<Evidence> {
         let citation = Citation::parse(piece)?;
-        let test = self.test.filter(|_| split_id(citation.frame, "").is_none());
+        let test = self.test.filter(|_| ids::split_frame(citation.frame).is_none());
         let params = [("id", Some(citation.frame)), ("run", self.run), ("test", test)];
         let params = params.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into())));
         let request = Request::new(&FRAME, Door::Terminal, params)?;

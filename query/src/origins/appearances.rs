@@ -9,10 +9,10 @@ use foldhash::{HashMap, HashSet};
 use super::film::Film;
 use super::place::Site;
 use super::route::Route;
-use super::scan;
 use crate::Result;
 use crate::expr::{Expr, Literal, parse};
 use crate::run::Run;
+use crate::scan;
 
 const BATCH: u64 = 2_048;
 

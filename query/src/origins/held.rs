@@ -64,7 +64,7 @@ impl<'a> Held<'a> {
         // What the entry or a resumption found was there before the next line ran.
         let is_line = matches!(film.shots[shot].action, Some(Action::Visit(_) | Action::Gap));
         let count = film.changes.partition_point(|(at, _)| *at < shot + usize::from(!is_line));
-        let in_scope = film.shots[shot].point.variables.iter().rev();
+        let in_scope = film.point(shot).variables.iter().rev();
         let in_scope = in_scope.filter(|id| variables[id.0 as usize].name == name);
         let latest = in_scope.filter_map(|&id| (0..count).rfind(|&at| film.changes[at].1.variable == id));
         let unlisted = std::iter::once_with(|| (0..count).rfind(|&at| variable(at).name == name)).flatten();
@@ -115,10 +115,10 @@ impl<'a> Held<'a> {
 /// Whether a change still held at `shot`: no steps were dropped since, and its scope did not end.
 fn lasts(film: &Film, at: usize, variable: &Variable, shot: usize) -> bool {
     let (since, change) = &film.changes[at];
-    film.shots.get(since + 1..=shot).unwrap_or_default().iter().all(|later| match later.action {
+    (since + 1..=shot).all(|later| match film.shots[later].action {
         Some(Action::Gap) => false,
         Some(Action::Visit(_)) => {
-            variable.role != Role::Local || later.point.variables.contains(&change.variable)
+            variable.role != Role::Local || film.point(later).variables.contains(&change.variable)
         }
         _ => true,
     })

@@ -8,10 +8,10 @@ use backstory_store::model::{
 };
 use foldhash::{HashMap, HashSet};
 
-use super::scan;
 use crate::Result;
 use crate::history::Rows;
 use crate::run::Run;
+use crate::scan;
 
 /// Of the calls that held an object in one lane, so many are compared with a call that changed it.
 const MOST_COMPARED: usize = 16;
@@ -77,7 +77,7 @@ impl Lanes {
     pub fn of(run: &Run, test: Option<TestId>) -> Result<Self> {
         let mut lanes = Self::default();
         let span = match test {
-            Some(test) => scan::span_of(run, test)?,
+            Some(_) => scan::span_of(run, test)?,
             None => Some(scan::ALL),
         };
         let Some(span) = span else { return Ok(lanes) };

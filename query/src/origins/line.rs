@@ -3,11 +3,11 @@
 use backstory_store::model::Action;
 
 use super::film::Film;
-use super::statement::Statement;
-use super::syntax::{bare, decides, has_operator, operands};
 use crate::Result;
 use crate::names::segments;
 use crate::run::Run;
+use crate::source::Statement;
+use crate::source::syntax::{bare, decides, has_operator, operands};
 
 const KEYWORDS: [&str; 4] = ["true", "false", "null", "nullptr"];
 
@@ -26,8 +26,8 @@ pub(super) fn called_as(function: &str) -> String {
 
 impl Line {
     pub fn at(run: &Run, film: &Film, last: usize) -> Result<Self> {
-        let statement = Statement::around(run, film.shots[last].point)?;
-        let is_part = |shot: usize| shot > 0 && statement.lines.contains(&film.shots[shot].point.line);
+        let statement = Statement::around(run, film.point(last))?;
+        let is_part = |shot: usize| shot > 0 && statement.lines.contains(&film.point(shot).line);
         let mut first = last;
         // The passes of a loop on one line are runs of their own, but an `await` interrupts one run.
         while is_part(first.saturating_sub(1))
@@ -47,9 +47,7 @@ impl Line {
         if !line.statement.takes_block() {
             return Ok(line);
         }
-        for at in
-            (1..line.first).rev().take_while(|&at| film.shots[at].point.line > *line.statement.lines.end())
-        {
+        for at in (1..line.first).rev().take_while(|&at| film.point(at).line > *line.statement.lines.end()) {
             if !film.is_closing(run, at)? {
                 return Self::at(run, film, at);
             }
@@ -69,7 +67,7 @@ impl Line {
             return Ok(None);
         }
         let indent = |shot: usize| {
-            let point = film.shots[shot].point;
+            let point = film.point(shot);
             let source = run.source_line(point.file, point.line)?.unwrap_or_default();
             Ok::<_, crate::Error>(source.len() - source.trim_start().len())
         };

@@ -1,15 +1,15 @@
 //! A step, as a reply names it.
 
-use backstory_store::model::{FileId, FrameId, FunctionId, Step};
+use backstory_store::model::{FileId, FrameId, FunctionId, Point, Step};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::film::Film;
 use crate::Result;
-use crate::brief::statement::Statement;
 use crate::budget::Room;
 use crate::names::short;
 use crate::run::Run;
+use crate::source::Excerpt;
 use crate::text::clip;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,9 +23,8 @@ pub(crate) struct Site {
 
 impl Site {
     pub fn of(film: &Film, shot: usize) -> Self {
-        let (frame, shot) = (&film.stored.frame, &film.shots[shot]);
-        let (file, line) = (shot.point.file, shot.point.line);
-        Self { frame: frame.id, function: frame.function, step: shot.step, file, line }
+        let (frame, &Point { file, line, .. }) = (&film.stored.frame, film.point(shot));
+        Self { frame: frame.id, function: frame.function, step: film.shots[shot].step, file, line }
     }
 }
 
@@ -47,7 +46,7 @@ impl Place {
             file: run.path(site.file).to_owned(),
             line: site.line,
             step: site.step.0,
-            source: clip(&Statement::heading(run, site.file, site.line)?, 160).into(),
+            source: clip(&Excerpt::heading(run, site.file, site.line)?, 160).into(),
         })
     }
 

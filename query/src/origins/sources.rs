@@ -7,13 +7,14 @@ use super::film::Film;
 use super::held::{Held, MOST_CALLS};
 use super::line::{Line, called_as};
 use super::route::{Route, is_alike, is_common};
-use super::scan;
-use super::syntax::{Operand, bare, called, has_operator, is_call_of, operands, runs_closure};
 use super::why::{HopKind, Lead, Next};
 use crate::Result;
 use crate::expr::parse;
 use crate::names::{is_closure, segments};
 use crate::run::Run;
+use crate::scan;
+use crate::source::is_word;
+use crate::source::syntax::{Operand, bare, called, has_operator, is_call_of, operands, runs_closure};
 use crate::value::payload;
 
 /// How many arms may be tested between a `match` and the one that it takes.
@@ -167,7 +168,7 @@ impl<'a, 'r> Lookup<'a, 'r> {
         if let Some(next) = self.yielded()? {
             return Ok(Some(next));
         }
-        let is_name = text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        let is_name = text.chars().all(is_word);
         self.bound_earlier(is_name && named.is_empty() && !operands(text).is_empty(), limit)
     }
 
@@ -247,7 +248,8 @@ impl<'a, 'r> Lookup<'a, 'r> {
     pub fn finished(&self) -> Result<Option<Next<'a>>> {
         let (run, own) = (self.run, &self.film.stored);
         let (from, until) = (self.film.shots[self.line.first].step, self.film.shots[self.line.last].until);
-        let span = own.test.map(|test| scan::span_of(run, test)).transpose()?.flatten().unwrap_or(scan::ALL);
+        let span =
+            own.test.map(|test| scan::span_of(run, Some(test))).transpose()?.flatten().unwrap_or(scan::ALL);
         let mut found = None;
         scan::within(run, *span.start()..=FrameId(from.0), |stored| {
             let frame = &stored.frame;

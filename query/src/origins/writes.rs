@@ -13,13 +13,16 @@ use super::film::Film;
 use super::held::{Held, is_same_global, writer};
 use super::place::Site;
 use super::route::{Part, Route, is_unchanged};
-use super::scan;
 use crate::Result;
 use crate::run::Run;
+use crate::scan;
 use crate::value::is_dynamic;
 
 /// How many calls deep a part is followed by its value alone.
 const DEEPEST: u32 = 64;
+/// In steps.
+const FIRST_WINDOW: u64 = 256;
+const WIDENING: u64 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum How {
@@ -48,6 +51,13 @@ pub(crate) struct Sighting<'a> {
     is_binding: bool,
 }
 
+impl Sighting<'_> {
+    /// At one time, the innermost frame comes first.
+    fn order(&self) -> (Step, Reverse<u32>) {
+        (self.time, Reverse(self.depth))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Writes<'a> {
     pub sightings: Vec<Sighting<'a>>,
@@ -68,6 +78,8 @@ struct Aliases {
 struct Watcher<'a, 'r> {
     run: &'r Run<'a>,
     found: Writes<'a>,
+    /// The sightings outside these steps are incomplete.
+    window: RangeInclusive<Step>,
 }
 
 impl Aliases {
@@ -83,6 +95,33 @@ impl Aliases {
                 .as_ref()
                 .is_none_or(|(_, type_name)| *type_name == held.whole.content().shape().type_name)
     }
+
+    fn of(run: &Run, subject: &Held) -> Result<Self> {
+        let (mut aliases, variable) = (Self::default(), subject.variable);
+        let function = run.function(variable.function);
+        if variable.role == Role::Global {
+            let all = (0..).map(VariableId).zip(run.recording.variables()?);
+            let same = all.filter(|(_, it)| {
+                is_same_global(run, variable, it)
+                    && (function.language == Language::Java
+                        || run.function(it.function).file == function.file)
+            });
+            aliases.variables = same.map(|(id, _)| id).collect();
+        }
+        if subject.change.object != 0 {
+            aliases.object = Some((subject.change.object, subject.whole.content().shape().type_name.clone()));
+        }
+        Ok(aliases)
+    }
+
+    /// When the subject was seen, if another object may have had its address at another time. Only the address
+    /// of an instance whose `__init__` is recorded is sure to be its own.
+    fn held_at(&self, run: &Run, film: &Film, subject: &Held) -> Option<Step> {
+        let is_own = is_dynamic(run.function(subject.variable.function).language)
+            && subject.whole.kind() == ShapeKind::Record;
+        (self.variables.is_empty() && self.object.is_some() && !is_own)
+            .then(|| film.shots[film.changes[subject.at].0].until)
+    }
 }
 
 /// The changes to what `subject` names in `film`, as seen by the frames that began within `span`.
@@ -92,51 +131,85 @@ pub(crate) fn collect<'a>(
     subject: &Held<'a>,
     span: RangeInclusive<FrameId>,
 ) -> Result<Writes<'a>> {
-    let (mut aliases, variable) = (Aliases::default(), subject.variable);
-    let function = run.function(variable.function);
-    if variable.role == Role::Global {
-        let all = (0..).map(VariableId).zip(run.recording.variables()?);
-        let same = all.filter(|(_, it)| {
-            is_same_global(run, variable, it)
-                && (function.language == Language::Java || run.function(it.function).file == function.file)
-        });
-        aliases.variables = same.map(|(id, _)| id).collect();
-    }
-    if subject.change.object != 0 {
-        aliases.object = Some((subject.change.object, subject.whole.content().shape().type_name.clone()));
-    }
-
-    let mut watcher = Watcher { run, found: Writes::default() };
+    let mut aliases = Aliases::of(run, subject)?;
+    let mut watcher = Watcher { run, found: Writes::default(), window: Step(0)..=Step(u64::MAX) };
     if aliases.object.is_none() && aliases.variables.is_empty() {
         aliases.variables.insert(subject.change.variable);
         watcher.watch(film, &aliases, &subject.route, 0)?;
     } else {
-        let threads = run.recording.threads()?;
-        let process = |stored: &StoredFrame| threads[stored.frame.thread.0 as usize].process;
-        scan::within(run, span, |stored| {
-            if process(stored) == process(&film.stored)
-                && scan::has_change(run, stored, |it| aliases.may_cover(it))?
-            {
-                watcher.watch(&Film::read(run, stored)?, &aliases, &subject.route, 0)?;
-            }
-            Ok(())
-        })?;
+        scan::within(run, span, |stored| watcher.visit(stored, film, &aliases, &subject.route))?;
     }
-    // Only the address of an instance whose `__init__` is recorded is sure to be its own.
-    let may_be_reused = aliases.variables.is_empty()
-        && aliases.object.is_some()
-        && !(is_dynamic(function.language) && subject.whole.kind() == ShapeKind::Record);
-    let now = film.shots[film.changes[subject.at].0].until;
-    Ok(merge(watcher.found, &aliases, may_be_reused.then_some(now)))
+    Ok(merge(watcher.found, &aliases, aliases.held_at(run, film, subject)))
+}
+
+/// The last change up to `until` that [`collect`] would find from the frame `from` on, for an object or a global.
+///
+/// A change is known by the other value before it, so a window before `until` is widened until it holds both.
+pub(crate) fn last<'a>(
+    run: &Run<'a>,
+    film: &Film<'a>,
+    subject: &Held<'a>,
+    from: FrameId,
+    until: Step,
+) -> Result<Option<Sighting<'a>>> {
+    let (aliases, mut width) = (Aliases::of(run, subject)?, FIRST_WINDOW);
+    // A window that holds much of the whole would save little, and might still be too narrow.
+    while width < until.0.saturating_sub(from.0) / WIDENING {
+        let window = Step(until.0 - width)..=until;
+        let mut watcher = Watcher { run, found: Writes::default(), window: window.clone() };
+        for extent in run.recording.frames_during(window.clone())? {
+            run.deadline.check()?;
+            if let Some(stored) = run.recording.frame(extent?.id)?.filter(|it| it.frame.id >= from) {
+                watcher.visit(&stored, film, &aliases, &subject.route)?;
+            }
+        }
+        // Which object a global refers to is unknown until the global itself is seen.
+        let seen = &mut watcher.found.sightings;
+        seen.retain(|it| *window.start() < it.time && it.time <= until);
+        if !aliases.variables.is_empty() {
+            seen.sort_by_key(Sighting::order);
+            let bound = seen.iter().position(|it| aliases.variables.contains(&it.held.change.variable));
+            seen.drain(..bound.unwrap_or(seen.len()));
+        }
+        let mut news = merge(watcher.found, &aliases, aliases.held_at(run, film, subject)).sightings;
+        if news.len() > 1 {
+            return Ok(news.pop());
+        }
+        width *= WIDENING;
+    }
+    let all = collect(run, film, subject, from..=FrameId(until.0))?;
+    Ok(all.sightings.into_iter().rfind(|it| it.time <= until))
 }
 
 impl<'a> Watcher<'a, '_> {
+    /// Watches a frame, if it is of the same process as `own` and has an alias.
+    fn visit(&mut self, stored: &StoredFrame, own: &Film, aliases: &Aliases, route: &Route) -> Result<()> {
+        let (run, threads) = (self.run, self.run.recording.threads()?);
+        let process = |stored: &StoredFrame| threads[stored.frame.thread.0 as usize].process;
+        if process(stored) == process(&own.stored)
+            && scan::has_change(run, stored, |it| aliases.may_cover(it))?
+        {
+            self.watch(&Film::read(run, stored)?, aliases, route, 0)?;
+        }
+        Ok(())
+    }
+
+    /// The positions of a film's changes within the window, after each variable's last one before it.
+    fn positions(&self, film: &Film) -> impl Iterator<Item = usize> + use<> {
+        let first = film.changes.partition_point(|(shot, _)| film.shots[*shot].until <= *self.window.start());
+        let end = film.changes.partition_point(|(shot, _)| film.shots[*shot].step <= *self.window.end());
+        let mut seen = HashSet::default();
+        let before = Vec::from_iter((0..first).rev().filter(|&at| seen.insert(film.changes[at].1.variable)));
+        before.into_iter().rev().chain(first..end)
+    }
+
     /// `level` counts the calls that were entered by equal values.
     fn watch(&mut self, film: &Film<'a>, aliases: &Aliases, route: &Route, level: u32) -> Result<()> {
         let (run, frame) = (self.run, &film.stored.frame);
         let mut latest: HashMap<VariableId, (Held, Option<Value>)> = HashMap::default();
-        for (at, &(shot, change)) in film.changes.iter().enumerate() {
+        for at in self.positions(film) {
             run.deadline.check()?;
+            let (shot, change) = film.changes[at];
             let earlier = latest.remove(&change.variable);
             if !aliases.may_cover(&change) {
                 continue;
@@ -212,7 +285,7 @@ fn is_same(before: &Option<Value>, after: &Option<Value>) -> bool {
 /// frame. If the address may have been reused, only the object that lay there at `now` is kept.
 fn merge<'a>(mut found: Writes<'a>, aliases: &Aliases, now: Option<Step>) -> Writes<'a> {
     let mut all = std::mem::take(&mut found.sightings);
-    all.sort_by_key(|it| (it.time, Reverse(it.depth)));
+    all.sort_by_key(Sighting::order);
     let (mut last_seen, count) = (Step(0), all.len());
     let mut bound = None;
     for (position, mut sighting) in all.into_iter().enumerate() {

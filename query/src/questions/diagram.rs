@@ -1,6 +1,6 @@
 //! `/diagram`
 
-use backstory_store::model::{TestId, TestStatus};
+use backstory_store::model::TestId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -65,7 +65,7 @@ fn subject(run: &Run) -> Result<Subject> {
     if run.request.text("id").is_some() {
         return Ok(Subject::Frame(lookup::frame(run)?));
     }
-    let failed = (0..).zip(run.tests).filter(|(_, test)| test.status == TestStatus::Failed);
+    let failed = (0..).zip(run.tests).filter(|(_, test)| test.status.is_bad());
     match (run.test, run.tests, &failed.map(|(id, _)| TestId(id)).collect::<Vec<_>>()[..]) {
         (Some(test), ..) | (None, _, &[test]) => Ok(Subject::Test(test)),
         (None, [], _) => Ok(Subject::Run),

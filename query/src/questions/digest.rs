@@ -19,6 +19,7 @@ use crate::names::short;
 use crate::page::Rest;
 use crate::question::{Answerer, DEFAULT_BUDGET, FILE, MAX_BUDGET, OFFSET, Param, Question};
 use crate::run::Run;
+use crate::scan;
 use crate::text::{Text, clip, counted};
 use crate::value::Named;
 use crate::{Error, Result, lookup, tokens};
@@ -86,7 +87,7 @@ struct Fold {
     /// The outermost of them: `(net, tax) ×97`.
     pattern: String,
     /// How many of them ended by an exception or a panic.
-    #[serde(skip_serializing_if = "super::functions::is_zero")]
+    #[serde(skip_serializing_if = "crate::text::is_zero")]
     raised: u64,
     open: Link,
     #[serde(skip)]
@@ -121,7 +122,7 @@ fn answer(asked: &Run) -> Result<String> {
         }
         (None, None) => {
             let test = subject(asked)?;
-            (test, digest::span_of(asked, test)?)
+            (test, scan::span_of(asked, test)?)
         }
     };
     let mut run = Run::unnarrowed(request, asked.recording)?;

@@ -13,10 +13,10 @@ use crate::lookup;
 use crate::names::short;
 use crate::origins::errors::{ErrorKind, Fate, Group, grouped};
 use crate::origins::place::Place;
-use crate::origins::scan;
 use crate::page::{Rest, gather};
 use crate::question::{Answerer, OFFSET, Param, Question};
 use crate::run::Run;
+use crate::scan;
 use crate::text::{Text, counted, listed};
 use crate::value::{Datum, NOT_RECORDED, Named, Shown};
 
@@ -182,7 +182,7 @@ impl Group {
 fn answer(run: &Run) -> Result<String> {
     let (request, room) = (run.request, Room::usual(run.request));
     let groups = grouped(run, run.test)?;
-    let limit = request.number("limit").map_or(DEFAULT_LIMIT, |limit| limit as usize);
+    let limit = request.limit_or(DEFAULT_LIMIT);
     let views = gather(request, groups.iter().take(request.offset().saturating_add(limit)), |group| {
         Ok((ErrorView::of(run, group, room.at_most(ERROR_BYTES))?, 60))
     })?;

@@ -98,7 +98,7 @@ fn answer(run: &Run) -> Result<String> {
     // Several values may share a step, so a position is a step and an offset among its values.
     let all = &found.sightings;
     let skipped = request.offset().min(all.len());
-    let again = run.again().without("file").without("test").with("id", run.frame_id(stored.frame.id));
+    let again = run.again_about(stored.frame.id);
     let rest = |given: usize| match all.get(given) {
         Some(_) if moment.is_some() => Rest::of_list(again.clone(), given, all.len(), "variable"),
         Some(next) => {

@@ -16,7 +16,7 @@ use crate::run::Run;
 use crate::text::{Text, clip};
 use crate::{Error, ErrorKind, Result};
 
-const DEFAULT_LIMIT: u64 = 4;
+const DEFAULT_LIMIT: usize = 4;
 
 pub(crate) static EXAMPLES: Question = Question {
     name: "examples",
@@ -101,7 +101,7 @@ fn answer(run: &Run) -> Result<String> {
         ));
     }
 
-    let limit = request.number("limit").unwrap_or(DEFAULT_LIMIT) as usize;
+    let limit = request.limit_or(DEFAULT_LIMIT);
     let sections = page::gather(request, &functions, |&id| {
         let (function, examples) = (run.function(id), examples::pick(run, id, limit)?);
         let bytes = examples.iter().map(|it| it.call.len() + it.outcome.len()).sum();

@@ -12,7 +12,7 @@ use crate::names::{Pattern, short};
 use crate::page::{self, Rest};
 use crate::question::{Answerer, FILE, OFFSET, Param, Question};
 use crate::run::Run;
-use crate::text::{Text, counted};
+use crate::text::{Text, counted, is_zero};
 use crate::{Result, listing};
 
 pub(crate) static FUNCTIONS: Question = Question {
@@ -50,10 +50,6 @@ pub(crate) struct FunctionView {
     /// Those of the calls whose histories were not kept.
     #[serde(skip_serializing_if = "is_zero")]
     dropped: u64,
-}
-
-pub(crate) fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 impl FunctionView {

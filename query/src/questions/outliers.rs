@@ -17,7 +17,7 @@ use crate::run::Run;
 use crate::text::{Text, clip, counted};
 use crate::{Result, lookup};
 
-const DEFAULT_LIMIT: u64 = 5;
+const DEFAULT_LIMIT: usize = 5;
 const MOST_REASONS: usize = 3;
 const VALUE_BYTES: usize = 60;
 
@@ -104,7 +104,7 @@ fn answer(run: &Run) -> Result<String> {
     let listing = Listing::of(run, request.text("fn"))?;
     let found = outliers::find(run, &listing)?;
     let room = Room { bytes: VALUE_BYTES, tree: false };
-    let end = request.offset().saturating_add(request.number("limit").unwrap_or(DEFAULT_LIMIT) as usize);
+    let end = request.offset().saturating_add(request.limit_or(DEFAULT_LIMIT));
     let outliers = page::gather(request, found.groups.iter().take(end), |group| {
         Outlier::of(run, group, room).map(|outlier| (outlier, 60))
     })?;

@@ -96,7 +96,7 @@ fn answer(run: &Run) -> Result<String> {
     let all: Vec<_> = preface.iter().map(String::as_str).chain(test.code.lines()).collect();
     let lines = all.get(request.offset()..).unwrap_or_default();
     let gaps = Gaps::new(run, test.doubts.is_limited.then(|| Gap::of_values(run, stored.frame.function)));
-    let again = run.again().without("file").without("test").with("id", &id);
+    let again = run.again_about(stored.frame.id);
     let share = request.max_bytes() / LIST_DIVISOR;
 
     fit(request, lines.len(), Room::usual(request), |count, _| Repro {

@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::FRAME;
-use super::functions::is_zero;
 use super::writes::WRITES;
 use crate::budget::{Answer, Room, fit};
 use crate::gaps::{Gap, Gaps};
@@ -17,7 +16,7 @@ use crate::origins::lanes::{Hold, Lanes, Overlap, Turn};
 use crate::page::{Rest, gather};
 use crate::question::{Answerer, OFFSET, Param, Question};
 use crate::run::Run;
-use crate::text::{Text, clip, counted};
+use crate::text::{Text, clip, counted, is_zero};
 use crate::{Result, lookup};
 
 const DEFAULT_LIMIT: usize = 16;
@@ -244,7 +243,7 @@ fn answer(run: &Run) -> Result<String> {
     let overlaps = if request.offset() == 0 { overlaps } else { Vec::new() };
     let most = MOST_OVERLAPS.min(request.max_bytes() / 2_000);
     let shown: Vec<_> = overlaps.iter().take(most).map(|it| viewer.overlap(it)).collect::<Result<_>>()?;
-    let limit = request.number("limit").map_or(DEFAULT_LIMIT, |limit| limit as usize);
+    let limit = request.limit_or(DEFAULT_LIMIT);
     let views = gather(request, turns.iter().take(request.offset().saturating_add(limit)), |turn| {
         Ok((viewer.turn(turn, room.at_most(VALUE_BYTES))?, 20))
     })?;

@@ -105,7 +105,7 @@ fn answer(run: &Run) -> Result<String> {
         let (stored, level) = (callee.stored, descent.level());
         let (is_open, caller) = (u64::from(level) < deepest, stored.frame.caller.map(|id| run.frame_id(id)));
         let folded_before = callee.folded.map(|(first, last, calls)| {
-            let depth = request.number("depth").map(|depth| depth + 1 - u64::from(level));
+            let depth = request.number("depth").map(|depth| (depth + 1).saturating_sub(level.into()).max(1));
             let open = Link::to(&TREE).with_some("id", caller.as_ref()).with_some("depth", depth);
             let open = open.with("fold", false).with("from", first.0).with("to", last.0);
             FoldedCalls { calls, from: first.0, to: last.0, open }
@@ -129,7 +129,7 @@ fn answer(run: &Run) -> Result<String> {
         branches.push(branch);
     }
 
-    let again = run.again().without("file").without("test").with("id", run.frame_id(root.frame.id));
+    let again = run.again_about(root.frame.id);
     fit_sparing(request, branches.len(), room, |count, room| {
         let next = branches.get(count).map(|branch| branch.first).or(current.as_ref().map(first_frame));
         let shown = &branches[..count];

@@ -111,7 +111,7 @@ fn answer(run: &Run) -> Result<String> {
     let find = request.text("find").unwrap_or_default();
     let marks = Marks::of(run, &Needle::new(find))?;
     let found = appearances(run, &marks, run.test)?;
-    let limit = request.number("limit").map_or(DEFAULT_LIMIT, |limit| limit as usize);
+    let limit = request.limit_or(DEFAULT_LIMIT);
     let views = gather(request, found.iter().take(request.offset().saturating_add(limit)), |found| {
         Ok((Sighting::of(run, &marks, found, room.at_most(VALUE_BYTES))?, 40))
     })?;

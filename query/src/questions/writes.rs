@@ -14,11 +14,11 @@ use crate::link::Link;
 use crate::names::short;
 use crate::origins::film::Film;
 use crate::origins::place::Place;
-use crate::origins::scan;
 use crate::origins::writes::{self, How, Sighting};
 use crate::page::{Rest, gather};
 use crate::question::{Answerer, FILE, ID, Kind, OFFSET, Param, Question};
 use crate::run::Run;
+use crate::scan;
 use crate::text::{Text, clip, counted, listed};
 use crate::value::{Datum, Shown};
 use crate::{Result, lookup};
@@ -191,12 +191,12 @@ fn answer(run: &Run) -> Result<String> {
     if request.text("order") == Some("last") {
         sightings.reverse();
     }
-    let limit = request.number("limit").map_or(DEFAULT_LIMIT, |limit| limit as usize);
+    let limit = request.limit_or(DEFAULT_LIMIT);
     let (first, total) = (request.offset(), sightings.len());
     let views = gather(request, sightings.iter().take(first.saturating_add(limit)), |sighting| {
         Ok((Write::of(run, sighting, room.at_most(VALUE_BYTES))?, 40))
     })?;
-    let again = run.again().without("file").without("test").with("id", run.frame_id(stored.frame.id));
+    let again = run.again_about(stored.frame.id);
     fit(request, views.len(), room, |count, room| {
         let mut writes = views[..count].to_vec();
         for write in &mut writes {

@@ -21,8 +21,8 @@ pub(crate) use stop::{Direction, Order, Place, Stop, StopView};
 pub(crate) use thread::nearest;
 
 use crate::Result;
-use crate::origins::scan::span_of;
 use crate::run::Run;
+use crate::scan::span_of;
 
 /// The threads that a search is about.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ pub(crate) fn duration(run: &Run, test: Option<TestId>) -> Result<Option<RangeIn
         let first = run.recording.frames_begun(Step(0)..=Step(u64::MAX))?.next().transpose()?;
         return Ok(first.zip(run.recording.last_step()?).map(|(first, last)| first.id.step()..=last));
     };
-    let Some(beginnings) = span_of(run, test)? else { return Ok(None) };
+    let Some(beginnings) = span_of(run, Some(test))? else { return Ok(None) };
     // The frame that ends last is under way when the last one begins.
     let (mut last, is_own) = (beginnings.end().step(), Threads::Of(test).filter(run)?);
     for extent in run.recording.frames_during(last..=last)? {

@@ -10,8 +10,8 @@ use backstory_store::model::{PointId, PointKind, Step};
 
 use crate::Result;
 use crate::history::{Itinerary, Loop};
-use crate::questions::lines::outline::Outline;
 use crate::run::Run;
+use crate::source::Outline;
 
 const EVER: Range<Step> = Step(0)..Step(u64::MAX);
 /// A statement of several lines comes back to its first. So may a loop that the recorder did not know for one.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use backstory_store::Recording;
-use backstory_store::model::{FileId, FrameId, TestId, TestStatus};
+use backstory_store::model::{FileId, FrameId, TestId};
 
 use self::code::Code;
 use self::events::{Changes, ErrorFilter};
@@ -113,10 +113,10 @@ impl Seeker {
     /// The line on which the test failed; without a test, that of the first failure that was kept.
     pub fn failure(&self) -> Result<Option<Failure>> {
         let run = self.run()?;
-        let failed = (0..).map(TestId).zip(run.tests).filter(|(id, test)| {
-            matches!(test.status, TestStatus::Failed | TestStatus::Unfinished)
-                && self.test.is_none_or(|own| own == *id)
-        });
+        let failed = (0..)
+            .map(TestId)
+            .zip(run.tests)
+            .filter(|(id, test)| test.status.is_bad() && self.test.is_none_or(|own| own == *id));
         let outside = (self.test.is_none() && self.recording.manifest().has_failed()).then_some(None);
         for test in failed.map(|(id, _)| Some(id)).chain(outside) {
             if let Some(site) = site::trail(&run, test, &paths_of(&run, test)?)?.pop() {

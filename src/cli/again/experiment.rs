@@ -3,15 +3,16 @@
 //! It is compared with the run just before it, which differs from it in nothing else. That run also
 //! gives the call's number, which the probe needs before the call begins.
 
-use backstory_query::{Door, Error, ErrorKind, Result};
+use backstory_query::{Door, Error, ErrorKind, Request, Result};
 use backstory_recorder::again::{same_call, visits};
 use backstory_recorder::{Attempt, Injection, OWN_FAILURE};
 use backstory_store::model::{Language, OutcomeKind};
 use backstory_store::{Injected, Store, StoredFrame};
 use clap::Args;
 
-use super::reply::{Reply, failure, request};
+use super::reply::Reply;
 use super::rerun::{Take, compare};
+use crate::cli::console::failure;
 
 const LONGEST_CODE: usize = 20_000;
 const LISTED_LINES: usize = 30;
@@ -99,7 +100,7 @@ pub fn run(
     };
     let (function, visit) = (plain.function(frame)?, statement.visit_in(plain, frame)?);
     // The experiment is a look at the plain run too. The edit gate learns that from the journal.
-    request(Door::Terminal, "frame", &[("id", &plain.frame_id(frame)), ("budget", "500")])?
+    Request::named("frame", Door::Terminal, &[("id", &plain.frame_id(frame)), ("budget", "500")])?
         .answer(store)
         .ok();
     let attempt = record(&Injection {

@@ -2,14 +2,15 @@
 
 use std::process::ExitCode;
 
-use backstory_api::command;
-use backstory_query::{BYTES_PER_TOKEN, Door, Error, ErrorKind, LEAST_BUDGET, Request, Result};
+use backstory_query::{
+    BYTES_PER_TOKEN, DEFAULT_BUDGET, Door, ErrorKind, LEAST_BUDGET, MAX_BUDGET, Request, Result, clip,
+};
 use backstory_recorder::{Attempt, OWN_FAILURE};
 use backstory_store::model::{Test, TestStatus};
 use backstory_store::{Store, printable};
 use clap::{Args, ValueEnum};
 
-use crate::cli::console;
+use crate::cli::console::{self, failure};
 
 pub const PASSED: u8 = 0;
 pub const FAILED: u8 = 1;
@@ -23,8 +24,8 @@ const OUTPUT_BYTES: usize = 6000;
 #[derive(Args)]
 pub struct Manner {
     /// The answer's size in tokens, at 4 bytes each
-    #[arg(long, value_name = "N", default_value_t = 4000, value_parser = clap::value_parser!(u32).range(500..=1_000_000))]
-    budget: u32,
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET, value_parser = clap::value_parser!(u64).range(LEAST_BUDGET..=MAX_BUDGET))]
+    budget: u64,
     #[arg(long, hide = true, value_enum, default_value = "terminal")]
     door: Way,
 }
@@ -39,16 +40,6 @@ pub struct Reply {
     text: String,
     max_bytes: usize,
     door: Door,
-}
-
-/// A recorder's error, which was the request's fault or not.
-pub fn failure(kind: ErrorKind) -> impl Fn(backstory_recorder::Error) -> Error {
-    move |error| Error::new(kind, error.detail, error.hint)
-}
-
-pub fn request(door: Door, question: &str, params: &[(&str, &str)]) -> Result<Request> {
-    let question = command::question(question).expect("only questions that exist are asked");
-    Request::new(question, door, params.iter().map(|(name, value)| (name.to_string(), value.to_string())))
 }
 
 /// The JSON reply to a question that a command asks for its own use.
@@ -67,13 +58,7 @@ pub fn result_of(test: &Test) -> &'static str {
 
 /// Printable, and at most `max_bytes` long.
 pub fn shortened(text: &str, max_bytes: usize) -> String {
-    let text = printable(text);
-    let ends = text.char_indices().map(|(at, _)| at).take_while(|at| at + '…'.len_utf8() <= max_bytes);
-    if text.len() <= max_bytes {
-        text.into_owned()
-    } else {
-        format!("{}…", &text[..ends.last().unwrap_or(0)])
-    }
+    clip(&printable(text), max_bytes).into_owned()
 }
 
 impl Manner {
@@ -188,7 +173,7 @@ impl Reply {
     }
 
     pub fn offer(&mut self, purpose: &str, question: &str, params: &[(&str, &str)]) -> Result<()> {
-        let offer = request(self.door, question, params)?.offer();
+        let offer = Request::named(question, self.door, params)?.offer();
         self.push(&printable(&format!("{purpose}: {offer}")));
         Ok(())
     }
@@ -205,7 +190,8 @@ impl Reply {
         self.blank();
         let room = if share == 1 { self.room() } else { self.room().saturating_sub(OFFERS_BYTES) };
         let budget = (room / share / BYTES_PER_TOKEN).max(LEAST_BUDGET as usize).to_string();
-        let text = request(self.door, question, &[params, &[("budget", &budget)]].concat())?.answer(store)?;
+        let text =
+            Request::named(question, self.door, &[params, &[("budget", &budget)]].concat())?.answer(store)?;
         if text.len() > room {
             return self.offer(purpose, question, params);
         }

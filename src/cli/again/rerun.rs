@@ -4,16 +4,16 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use backstory_api::default_run;
-use backstory_query::{Door, Error, ErrorKind, Result};
+use backstory_query::{Door, Error, ErrorKind, Request, Result, ids};
 use backstory_recorder::again::{Likeness, Original, has_changed, same_call, same_test};
 use backstory_recorder::{Attempt, Options, Series};
-use backstory_store::model::{FrameId, Function, Test, TestId};
+use backstory_store::model::{Function, Test, TestId};
 use backstory_store::{Recording, Store, StoredFrame};
 use clap::{Args, Command, FromArgMatches};
 
 use super::experiment::{self, Statement};
-use super::reply::{FAILED, Manner, PASSED, Reply, failure, look_up, request, result_of, shortened};
-use crate::cli::console;
+use super::reply::{FAILED, Manner, PASSED, Reply, look_up, result_of, shortened};
+use crate::cli::console::{self, failure};
 use crate::cli::record::Flags;
 
 #[derive(Args)]
@@ -62,12 +62,12 @@ impl Take {
     }
 
     pub fn frame_id(&self, frame: &StoredFrame) -> String {
-        format!("{}-{}", self.run.id(), frame.frame.id.0)
+        ids::frame(self.run.id(), frame.frame.id)
     }
 
     /// The id of the test, or else of the run.
     pub fn id(&self) -> String {
-        self.test.map_or(self.run.id().to_owned(), |test| format!("{}-t{}", self.run.id(), test.0))
+        self.test.map_or(self.run.id().to_owned(), |test| ids::test(self.run.id(), test))
     }
 
     pub fn subject(&self) -> Result<String> {
@@ -163,11 +163,10 @@ pub fn run(rerun: Rerun) -> ExitCode {
 
 fn find(store: &Store, typed: &str, run: Option<&str>, test: Option<&str>) -> Result<(Take, StoredFrame)> {
     let params = [("id", typed), ("run", run.unwrap_or("")), ("test", test.unwrap_or("")), ("budget", "500")];
-    let answer = look_up(store, request(Door::Http, "frame", &params)?.or_run(default_run()))?;
-    let id = answer["id"].as_str().and_then(|id| id.split_once('-'));
-    if let Some((run, Ok(number))) = id.map(|(run, number)| (run, number.parse())) {
+    let answer = look_up(store, Request::named("frame", Door::Http, &params)?.or_run(default_run()))?;
+    if let Some((run, id)) = answer["id"].as_str().and_then(ids::split_frame) {
         let run = store.recording(Some(run))?;
-        if let Some(frame) = run.frame(FrameId(number))? {
+        if let Some(frame) = run.frame(id)? {
             return Ok((Take { run, test: frame.test, frame: Some(frame) }, frame));
         }
     }
@@ -229,7 +228,7 @@ fn where_it_is(
 pub fn compare(reply: &mut Reply, store: &Store, a: &Take, b: &Take, than: &str) -> Result<()> {
     let (a, b) = (a.id(), b.id());
     let params = [("a", a.as_str()), ("b", b.as_str()), ("limit", "3")];
-    let diff = look_up(store, request(Door::Http, "diff", &params)?)?;
+    let diff = look_up(store, Request::named("diff", Door::Http, &params)?)?;
     if diff["same"] == true {
         reply.line(format!("It took the same path as {than}, with the same values."));
         return Ok(());

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use backstory_query::{Error, ErrorKind, Result};
+use backstory_query::{Error, ErrorKind, Result, ids};
 use backstory_recorder::Errand;
 use backstory_store::model::TestStatus;
 use backstory_store::{Manifest, Recording, Snapshot as Taken, Store, Timestamp};
@@ -84,7 +84,8 @@ fn summary(run: &Recording, live: &Manifest) -> Result<String> {
     for (status, word) in [(TestStatus::Unfinished, "running"), (TestStatus::Failed, "failed")] {
         let tests: Vec<_> = run.tests()?.iter().filter(|test| test.status == status).collect();
         for test in tests.iter().take(LISTED_TESTS) {
-            let frame = test.frame.map(|frame| format!(" (frame {id}-{})", frame.0)).unwrap_or_default();
+            let frame =
+                test.frame.map(|frame| format!(" (frame {})", ids::frame(id, frame))).unwrap_or_default();
             _ = writeln!(text, "{word}: {}{frame}", shortened(&test.name, 200));
         }
         if tests.len() > LISTED_TESTS {

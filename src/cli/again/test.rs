@@ -2,14 +2,15 @@
 
 use std::process::ExitCode;
 
-use backstory_query::{ErrorKind, Result};
+use backstory_query::{ErrorKind, Result, ids};
 use backstory_recorder::Attempt;
 use backstory_recorder::again::{Finding, TestSearch};
 use backstory_store::model::TestId;
 use backstory_store::{Recording, Store};
 use clap::Args;
 
-use super::reply::{FAILED, Manner, PASSED, Reply, WRONG_REQUEST, failure, shortened};
+use super::reply::{FAILED, Manner, PASSED, Reply, WRONG_REQUEST, shortened};
+use crate::cli::console::failure;
 use crate::cli::record::Flags;
 
 #[derive(Args)]
@@ -86,7 +87,7 @@ fn explain(
             store,
             "the brief",
             "brief",
-            &[("test", &format!("{}-t{}", run.id(), test.0)), ("run", run.id())],
+            &[("test", &ids::test(run.id(), *test)), ("run", run.id())],
             1,
         )?,
         None => reply.ask(store, "the brief", "brief", &[("run", run.id())], 1)?,

@@ -4,7 +4,7 @@ mod search;
 mod trace;
 
 use backstory_store::PathCount;
-use backstory_store::model::{FrameId, FunctionId, Step, TestId, TestStatus, ThreadId, ValueId};
+use backstory_store::model::{FrameId, FunctionId, Step, TestId, ThreadId, ValueId};
 use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -124,13 +124,8 @@ pub(crate) fn sampled(run: &Run, paths: &[PathCount]) -> Result<Vec<Group>> {
     Ok(sorted(run, groups))
 }
 
-fn has_failed(run: &Run, test: Option<TestId>) -> bool {
-    test.is_some_and(|it| run.tests[it.0 as usize].status == TestStatus::Failed)
-}
-
 fn sorted(run: &Run, mut groups: Vec<Group>) -> Vec<Group> {
-    groups
-        .sort_by_key(|it| (it.is_routine, !has_failed(run, it.test), !it.is_swallowed(), it.count, it.fate));
+    groups.sort_by_key(|it| (it.is_routine, !run.has_failed(it.test), !it.is_swallowed(), it.count, it.fate));
     groups
 }
 
@@ -147,7 +142,7 @@ fn group(run: &Run, courses: Vec<(Course, Fate)>) -> Result<Vec<Group>> {
             None => groups.push(Group { kind, fate, count: 1, is_routine, test, first: course, last }),
             Some(group) => {
                 (group.count, group.last) = (group.count + 1, last);
-                if has_failed(run, test) && !has_failed(run, group.test) {
+                if run.has_failed(test) && !run.has_failed(group.test) {
                     (group.test, group.first) = (test, course);
                 }
             }

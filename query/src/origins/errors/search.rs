@@ -9,8 +9,8 @@ use foldhash::{HashMap, HashSet};
 use super::ErrorKind;
 use crate::Result;
 use crate::origins::film::Film;
-use crate::origins::scan;
 use crate::run::Run;
+use crate::scan;
 
 /// A sample begins with so many paths, the rarest, and reads at most so many frames.
 const SAMPLED_PATHS: usize = 1_000;

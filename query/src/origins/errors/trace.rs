@@ -119,26 +119,35 @@ impl<'a> Tracer<'a> {
             }
         }
         if has_arrivals {
-            self.find_repeats(film, first)?;
+            self.find_repeats(film, first, language)?;
         }
         exit.map_or(Ok(()), |exit| self.find_exit(film, first, exit, has_arrivals))
     }
 
-    /// `raise error` in a handler is an arrival of its own, but no new exception.
-    fn find_repeats(&mut self, film: &Film, first: usize) -> Result<()> {
-        for later in first + 1..self.stops.len() {
-            let (before, stop) = (self.stops[later - 1], self.stops[later]);
-            let source = film.source(self.run, film.raised[later - first].0)?;
+    /// `raise error` in a handler is an arrival of its own, but no new exception. Nor is it where Java throws
+    /// one on, after `finally` or a resource's `close`; there its identity tells, whatever it gained meanwhile.
+    fn find_repeats(&mut self, film: &Film, first: usize, language: Language) -> Result<()> {
+        let mut latest = HashMap::default();
+        for (later, &(shot, change)) in (first..).zip(&film.raised) {
+            let (stop, source) = (self.stops[later], film.source(self.run, shot)?);
             let raised = source.strip_prefix("raise ").or(source.strip_prefix("throw "));
             let is_variable =
                 raised.is_some_and(|it| it.starts_with(char::is_lowercase) && !it.contains('('));
-            if is_variable
+            let earlier = if language == Language::Java && change.object != 0 {
+                // A constant may be thrown any number of times.
+                let is_constant = raised.is_some_and(|it| it.starts_with(char::is_uppercase));
+                latest.insert(change.object, later).filter(|_| !is_constant)
+            } else if is_variable && later > first && self.is_same(self.stops[later - 1].value, stop.value)? {
+                Some(later - 1)
+            } else {
+                None
+            };
+            if let Some(earlier) = earlier
                 && !stop.is_received
-                && before.site.line != stop.site.line
-                && self.is_same(before.value, stop.value)?
+                && self.stops[earlier].site.line != stop.site.line
             {
                 self.stops[later].is_received = true;
-                self.repeats.insert(later - 1, later);
+                self.repeats.insert(earlier, later);
             }
         }
         Ok(())
@@ -169,8 +178,9 @@ impl<'a> Tracer<'a> {
         }
         let leaving = leaving.unwrap_or_else(|| self.add(film, last_line, exit.kind, exit.value));
         self.stops[leaving].leaves = Leaves::AsItIs;
-        let own = self.stops[leaving];
-        if let Some(&before) = latest.iter().find(|&&at| at != leaving).filter(|_| !own.is_received) {
+        let is_repeat = latest.iter().any(|at| self.repeats.get(at) == Some(&leaving));
+        let is_raised_here = is_repeat || !self.stops[leaving].is_received;
+        if let Some(&before) = latest.iter().find(|&&at| at != leaving).filter(|_| is_raised_here) {
             let stop = self.stops[before];
             let ends_at_once = !has_arrivals && stop.site.step >= film.shots[last_line].step;
             if ends_at_once || self.wraps(exit.value, stop.value)? {

@@ -28,8 +28,7 @@ impl<'a> Tracer<'a, '_> {
         if !is_shared || !self.is_thorough || from == FrameId(0) && !self.may_search() {
             return Ok(None);
         }
-        let found = writes::collect(self.run, film, held, from..=FrameId(until.0))?;
-        let Some(last) = found.sightings.into_iter().rfind(|it| it.time <= until) else { return Ok(None) };
+        let Some(last) = writes::last(self.run, film, held, from, until)? else { return Ok(None) };
         let is_it = last.site.frame != film.stored.frame.id
             && last.value.as_ref().is_some_and(|it| is_alike(it, self.value))
             && (last.how == How::Written || from == FrameId(0));

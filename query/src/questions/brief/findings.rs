@@ -31,7 +31,7 @@ use crate::run::Run;
 use crate::text::{clip, counted};
 use crate::{Result, lookup};
 
-const SUSPECTS: u64 = 5;
+const SUSPECTS: usize = 5;
 /// Fewer passing tests than this say little about which lines are unusual.
 const ENOUGH_PASSING: u32 = 5;
 /// For how many suspects a comparison of their calls is offered.
@@ -156,7 +156,7 @@ impl Findings {
 
     fn rank(&mut self, ranking: &Ranking, room: Room) -> Result<()> {
         let run = ranking.run;
-        let suspects = ranking.best(run.request.number("limit").unwrap_or(SUSPECTS) as usize, room)?;
+        let suspects = ranking.best(run.request.limit_or(SUSPECTS), room)?;
         let Some(first) = suspects.first() else { return Ok(()) };
         if let Some(frame) = &first.frame {
             self.offer("a call, line by line", Link::to(&FRAME).with("id", frame));

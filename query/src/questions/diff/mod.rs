@@ -20,7 +20,7 @@ use crate::question::{Answerer, Kind, OFFSET, Param, Question};
 use crate::text::{Text, clip, counted};
 use crate::{Error, Request, Result};
 
-const DEFAULT_LIMIT: u64 = 6;
+const DEFAULT_LIMIT: usize = 6;
 const MOST_NOTES: usize = 3;
 const VALUE_BYTES: usize = 64;
 const SIDES: [&str; 2] = ["a", "b"];
@@ -171,7 +171,7 @@ fn answer(store: &Store, request: &Request) -> Result<String> {
 
     let mut all = change::sources(&sides, &comparison, kinds[0] == "run");
     let total = all.len();
-    all.truncate(request.offset().saturating_add(request.number("limit").unwrap_or(DEFAULT_LIMIT) as usize));
+    all.truncate(request.offset().saturating_add(request.limit_or(DEFAULT_LIMIT)));
     let changes = page::gather(request, all, |source| Ok((Change::of(&sides, source, room)?, 40)))?;
     let mut lacking = Vec::new();
     for (side, Side { run, scope, .. }) in sides.iter().enumerate() {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use self::one_line::CallLines;
 use super::frame::{FRAME, again_for};
-use super::functions::{FunctionView, is_zero};
+use super::functions::FunctionView;
 use super::paths::{PATHS, PathView};
 use crate::budget::{Answer, Gauge, Room, fit_sparing};
 use crate::expr::Typed;
@@ -20,7 +20,7 @@ use crate::listing::Listing;
 use crate::page::Rest;
 use crate::question::{Answerer, FILE, FN, FOLD, Kind, OFFSET, Param, Question, VALUES};
 use crate::run::Run;
-use crate::text::{Text, counted};
+use crate::text::{Text, counted, is_zero};
 use crate::{Error, Result, lookup};
 
 /// The lists of functions and of paths each get at most the budget divided by this.

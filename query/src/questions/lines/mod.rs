@@ -1,7 +1,5 @@
 //! `/lines`: a log point that is added after the run.
 
-pub(crate) mod outline;
-mod skipped;
 mod unreached;
 mod visits;
 

@@ -8,8 +8,6 @@ use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::outline::paths_in;
-use crate::brief::statement::Statement;
 use crate::budget::{Gauge, Room};
 use crate::expr::{Expr, Locals, Now, Scope, Typed};
 use crate::filter::{Columns, Condition, Verdicts, in_one_line};
@@ -18,6 +16,7 @@ use crate::history::{Rows, State, Walk};
 use crate::link::Link;
 use crate::questions::eval::EVAL;
 use crate::run::Run;
+use crate::source::{Excerpt, paths_in};
 use crate::text::{Text, clip};
 use crate::value::Named;
 use crate::{Result, lookup, names};
@@ -168,7 +167,7 @@ impl Visits {
         steps: &[(Step, FrameId)],
         shown: Option<&[Typed]>,
     ) -> Result<Vec<Visit>> {
-        let source = Statement::heading(run, self.place.file, self.place.line)?;
+        let source = Excerpt::heading(run, self.place.file, self.place.line)?;
         let paths = paths_in(&source);
         let columns = match shown {
             Some(shown) => Columns::new(run, &self.samples, shown, Locals::Anywhere)?,

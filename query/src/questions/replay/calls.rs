@@ -12,9 +12,9 @@ use crate::page::Rest;
 use crate::question::{Answerer, FILE, OFFSET, Param, Question};
 use crate::questions::frame::OrNotKept;
 use crate::replay::{callees, has_callees, outermost};
-use crate::run::{Run, split_id};
+use crate::run::Run;
 use crate::text::{Text, clip, counted};
-use crate::{Error, Result, lookup};
+use crate::{Error, Result, ids, lookup};
 
 /// A call has one row, however large the budget.
 const MOST_VALUE_BYTES: usize = 80;
@@ -61,7 +61,7 @@ struct Call {
 
 fn offset(run: &Run, all: &[FrameId]) -> Result<usize> {
     let Some(typed) = run.request.text("around") else { return Ok(run.request.offset().min(all.len())) };
-    match split_id(typed, "").and_then(|(_, id)| all.binary_search(&FrameId(id)).ok()) {
+    match ids::split_frame(typed).and_then(|(_, id)| all.binary_search(&id).ok()) {
         Some(position) => Ok(position - position % run.request.limit()),
         None => Err(Error::bad_request(
             format!("`{}` is not among these calls.", clip(typed, 60)),

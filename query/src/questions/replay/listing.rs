@@ -17,9 +17,9 @@ use crate::names::is_closure;
 use crate::page::Rest;
 use crate::question::{Answerer, FILE, ID, OFFSET, Question, VALUES};
 use crate::questions::frame::{FRAME, OrNotKept};
-use crate::questions::lines::outline::Outline;
 use crate::replay::{ChosenLine, Passes, Round};
 use crate::run::Run;
+use crate::source::Outline;
 use crate::text::{Text, listed};
 use crate::value::Named;
 
@@ -153,7 +153,7 @@ fn answer(run: &Run) -> Result<String> {
     let gaps = itinerary.gaps.iter().map(|&step| Gap::at(run, step, stored.frame.thread));
     let gaps = Gaps::new(run, gaps.collect::<Result<Vec<_>>>()?);
     let (frame, step) = (run.frame_id(stored.frame.id), stop.view(run)?.step);
-    let again = run.again().without("file").without("test").with("id", &frame);
+    let again = run.again_about(stored.frame.id);
 
     fit_sparing(request, wanted.len(), room, |count, room| {
         let room = room.at_most(MOST_VALUE_BYTES);

@@ -7,8 +7,8 @@ use super::LanguageName;
 use crate::budget::{Answer, Room, fit};
 use crate::page::Rest;
 use crate::question::{Answerer, OFFSET, Param, Question};
-use crate::questions::lines::outline::Outline;
 use crate::run::Run;
+use crate::source::Outline;
 use crate::text::{Text, clip};
 use crate::{Error, ErrorKind, Result, lookup};
 

@@ -45,7 +45,7 @@ struct Spans {
     to: u64,
     threads: Vec<Lane>,
     /// The calls that lie deeper than the last row.
-    #[serde(skip_serializing_if = "crate::questions::functions::is_zero")]
+    #[serde(skip_serializing_if = "crate::text::is_zero")]
     too_deep: u64,
     #[serde(flatten)]
     rest: Rest,

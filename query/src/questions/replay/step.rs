@@ -15,12 +15,11 @@ use crate::page::Rest;
 use crate::question::{Answerer, FILE, Kind, Param, Question, VALUES};
 use crate::questions::eval::EVAL;
 use crate::questions::frame::OrNotKept;
-use crate::questions::functions::is_zero;
 use crate::questions::tests::TESTS;
 use crate::replay::Direction::{Backwards, Forwards};
 use crate::replay::{Move, Order, Passes, Place, Round, Stack, Stop, StopView, Threads, duration, nearest};
 use crate::run::Run;
-use crate::text::{Text, clip, counted};
+use crate::text::{Text, clip, counted, is_zero};
 use crate::value::Shown;
 use crate::{Error, ErrorKind, Result, watch};
 

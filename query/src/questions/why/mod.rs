@@ -11,7 +11,6 @@ use serde::Serialize;
 pub(crate) use self::origin::Origin;
 use super::eval::moment;
 use super::frame::{FRAME, OrNotKept};
-use super::functions::is_zero;
 use crate::budget::{Room, fit};
 use crate::expr::{Expr, Fact, Typed, parse};
 use crate::gaps::{Gap, Gaps};
@@ -25,7 +24,7 @@ use crate::origins::why::{End, Hop, HopKind, Lead, trace};
 use crate::page::Rest;
 use crate::question::{Answerer, FILE, FOLD, ID, OFFSET, Param, Question};
 use crate::run::Run;
-use crate::text::clip;
+use crate::text::{clip, is_zero};
 use crate::value::{Datum, NOT_RECORDED, Shown};
 use crate::watch;
 use crate::{Error, Result, lookup};
@@ -242,7 +241,7 @@ fn answer(run: &Run) -> Result<String> {
     // The operands follow the hops in one list of units, so that they too come in pages.
     let total = hops.len() + origin.as_ref().map_or(0, |origin| origin.operands.len());
     let first = request.offset().min(total);
-    let again = run.again().without("file").without("test").with("id", run.frame_id(stored.frame.id));
+    let again = run.again_about(stored.frame.id);
     fit(request, total - first, room, |count, room| {
         let (last, mut value) = (first + count, value.clone());
         value.fit(room.at_most(VALUE_BYTES));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use backstory_store::model::{FileId, Language};
 
 use crate::run::Run;
+use crate::source::is_word;
 
 /// The names that a test itself uses.
 const RESERVED: &str = "rebuilt Unknown pytest result raised monkeypatch type len list float set";
@@ -24,7 +25,7 @@ pub(super) fn is_identifier(name: &str) -> bool {
     const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else \
         except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield";
     name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+        && name.chars().all(is_word)
         && !KEYWORDS.split(' ').any(|word| word == name)
 }
 

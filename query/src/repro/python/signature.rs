@@ -1,5 +1,7 @@
 //! What a function's `def` says about how to call it.
 
+use crate::source::is_word;
+
 pub(super) struct Signature {
     /// The last word of each decorator's name, outermost first.
     pub decorators: Vec<String>,
@@ -15,10 +17,6 @@ pub(super) enum Passing {
     Spread,
     /// `**options`
     Keywords,
-}
-
-fn is_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
 }
 
 /// The first logical line, without strings, comments, and all that lies within two brackets; and the rest.

@@ -1,5 +1,7 @@
 //! A rough reading of an expression, for any language: its calls, its operators and the paths in it.
 
+use super::{is_word, words};
+
 /// A path in an expression.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Operand<'a> {
@@ -7,10 +9,6 @@ pub(crate) struct Operand<'a> {
     pub paths: Vec<&'a str>,
     /// No operator stands beside it, or just after the brackets that it ends.
     pub is_plain: bool,
-}
-
-pub(super) fn is_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
 }
 
 /// The bytes outside quotes, with the number of brackets around them. A bracket is outside itself.
@@ -110,9 +108,7 @@ pub(crate) fn decides(line: &str) -> bool {
     const WORDS: [&str; 10] =
         ["if", "elif", "else", "for", "while", "match", "switch", "case", "except", "catch"];
     let code = line.split(" #").next().and_then(|code| code.split(" //").next()).unwrap_or(line);
-    code.contains("=>")
-        || code.contains(" ? ")
-        || code.split(|letter| !is_word(letter)).any(|word| WORDS.contains(&word))
+    code.contains("=>") || code.contains(" ? ") || words(code).any(|word| WORDS.contains(&word))
 }
 
 /// Whether its outermost level has arithmetic or a comparison.

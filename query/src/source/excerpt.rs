@@ -1,4 +1,4 @@
-//! The statement around a line, and the names in it.
+//! The statement around a line as a reply quotes it, and the names in it.
 //!
 //! Brackets are enough to tell where a statement ends. They only choose what is shown: every value
 //! comes from the recording.
@@ -13,14 +13,14 @@ use crate::run::Run;
 /// How far a statement is followed, each way.
 const REACH: u32 = 12;
 
-pub(crate) struct Statement {
+pub(crate) struct Excerpt {
     pub lines: RangeInclusive<u32>,
     /// On one line.
     pub source: String,
     language: Language,
 }
 
-impl Statement {
+impl Excerpt {
     pub fn around(run: &Run, file: FileId, line: u32, language: Language) -> Result<Self> {
         run.recording.source(file)?;
         let text = |line| run.source_line(file, line).ok().flatten();
@@ -173,8 +173,8 @@ fn code(line: &str, language: Language) -> (String, usize) {
 mod tests {
     use super::*;
 
-    fn at(source: &str, line: u32, language: Language) -> Statement {
-        Statement::among(|line| source.lines().nth(line as usize - 1), line, language)
+    fn at(source: &str, line: u32, language: Language) -> Excerpt {
+        Excerpt::among(|line| source.lines().nth(line as usize - 1), line, language)
     }
 
     #[test]

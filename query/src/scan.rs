@@ -12,9 +12,9 @@ const BATCH: usize = 2_048;
 
 pub(crate) const ALL: RangeInclusive<FrameId> = FrameId(0)..=FrameId(u64::MAX);
 
-/// From a test's first kept frame to its last.
-pub(crate) fn span_of(run: &Run, test: TestId) -> Result<Option<RangeInclusive<FrameId>>> {
-    let own = run.recording.path_counts()?.iter().filter(|count| count.test == Some(test));
+/// From the first kept frame of a test, or with `None` of the code outside tests, to the last.
+pub(crate) fn span_of(run: &Run, test: Option<TestId>) -> Result<Option<RangeInclusive<FrameId>>> {
+    let own = run.recording.path_counts()?.iter().filter(|count| count.test == test);
     Ok(own.clone().map(|it| it.first).min().zip(own.map(|it| it.last).max()).map(|(from, to)| from..=to))
 }
 
@@ -44,8 +44,10 @@ pub(crate) fn of_test(
     test: Option<TestId>,
     mut visit: impl FnMut(&StoredFrame) -> Result<()>,
 ) -> Result<()> {
-    let Some(own) = test else { return within(run, ALL, visit) };
-    let Some(span) = span_of(run, own)? else { return Ok(()) };
+    if test.is_none() {
+        return within(run, ALL, visit);
+    }
+    let Some(span) = span_of(run, test)? else { return Ok(()) };
     within(run, span, |stored| if stored.test == test { visit(stored) } else { Ok(()) })
 }
 

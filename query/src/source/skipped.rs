@@ -3,16 +3,13 @@
 //! A recording knows only the lines that some call ran. Of the others the text must tell which are
 //! statements, and not parts of one that ran.
 
-use super::outline::{Outline, first_word, has_code};
+use super::outline::{Outline, has_code};
+use super::{first_word, has_loop, is_arm};
 
 const BRANCHES: [&str; 16] = [
     "if", "elif", "else", "for", "while", "loop", "do", "match", "switch", "case", "default", "try",
     "except", "catch", "finally", "with",
 ];
-
-fn is_arm(code: &str) -> bool {
-    code.contains("=>") && !code.contains("match ")
-}
 
 /// Whether the lines indented below this one are statements.
 fn opens_block(line: &str) -> bool {
@@ -34,10 +31,7 @@ impl Outline<'_> {
     /// The last line of the loop whose passes begin at `head`. A block that leaves the loop is part of it,
     /// although no pass came round through it.
     pub fn end_of_loop(&self, head: u32) -> u32 {
-        let is_loop = |line: &u32| {
-            let mut words = self.text(*line).split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            words.any(|word| matches!(word, "for" | "while" | "loop" | "do"))
-        };
+        let is_loop = |line: &u32| has_loop(self.text(*line));
         let is_code = |line: &u32| has_code(self.text(*line));
         // A `loop` has no test, so its passes begin within it.
         let around = || (1..head).rev().filter(is_code).find(|&line| self.indent(line) < self.indent(head));
@@ -62,8 +56,11 @@ impl Outline<'_> {
             let has_run = |line: &u32| ran.binary_search(line).is_ok();
             let is_statement = !text.starts_with([')', ']', '}', '.', '?', '"', '\''])
                 && around.iter().all(|&outer| opens_block(self.text(outer)));
+            // A bare label shares the block of the next.
+            let stands_alone =
+                is_arm(text) && (!text.ends_with(':') || is_within(indent + 1).next().is_some());
             let is_skipped = around.last().is_some_and(|outer| skipped.binary_search(outer).is_ok())
-                || is_statement && !is_within(indent + usize::from(is_arm(text))).any(has_run);
+                || is_statement && !is_within(indent + usize::from(stands_alone)).any(has_run);
             if is_skipped && !has_run(&line) {
                 skipped.push(line);
             }
@@ -115,6 +112,24 @@ mod tests {
 -    later
  }
  fn other() {}",
+        );
+    }
+
+    #[test]
+    fn a_switch_skips_its_other_cases() {
+        check(
+            " int f(int a) {
++    switch (a) {
+-        case 1: return 1;
+-        case 2:
+-            return 2;
+         case 3:
+         case 4:
++            return 4;
+-        default:
+-            return 0;
+     }
+ }",
         );
     }
 

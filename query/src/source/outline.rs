@@ -2,6 +2,7 @@
 
 use backstory_store::model::FileId;
 
+use super::{first_word, is_arm, is_word};
 use crate::Result;
 use crate::expr::{Expr, parse};
 use crate::run::Run;
@@ -9,12 +10,8 @@ use crate::run::Run;
 /// A file's lines, the first at index 0.
 pub(crate) struct Outline<'a>(pub Vec<&'a str>);
 
-pub(super) fn first_word(code: &str) -> &str {
-    code.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default()
-}
-
 /// Whether a line holds more than brackets, a comment or an attribute.
-pub(super) fn has_code(line: &str) -> bool {
+pub(crate) fn has_code(line: &str) -> bool {
     let code = line.trim();
     !["//", "/*", "* ", "#"].iter().any(|mark| code.starts_with(mark))
         && code.contains(|it| !"{}()[];,*/ ".contains(it))
@@ -26,11 +23,11 @@ impl<'a> Outline<'a> {
         (1..).map_while(|line| run.source_line(file, line).transpose()).collect::<Result<_>>().map(Self)
     }
 
-    pub(super) fn text(&self, line: u32) -> &'a str {
+    pub(crate) fn text(&self, line: u32) -> &'a str {
         self.0.get((line as usize).wrapping_sub(1)).copied().unwrap_or_default()
     }
 
-    pub(super) fn indent(&self, line: u32) -> usize {
+    pub(crate) fn indent(&self, line: u32) -> usize {
         self.text(line).len() - self.text(line).trim_start().len()
     }
 
@@ -65,9 +62,7 @@ impl<'a> Outline<'a> {
         let mut ceiling = self.indent(line);
         (start..line).rev().filter(|&at| has_code(self.text(at))).find(|&at| {
             let (indent, code) = (self.indent(at), self.text(at).trim_start());
-            let is_arm = code.contains("=>") && !code.contains("match ")
-                || ["case", "default"].contains(&first_word(code));
-            let is_on_the_way = indent < ceiling || indent == ceiling && !is_arm;
+            let is_on_the_way = indent < ceiling || indent == ceiling && !is_arm(code);
             ceiling = ceiling.min(indent);
             is_on_the_way && ran(at)
         })
@@ -76,14 +71,14 @@ impl<'a> Outline<'a> {
 
 /// The variables that a line may name, each with the fields that follow it: `self.pos` but not `self.peek`
 /// of `self.peek()`.
-pub(super) fn paths_in(line: &str) -> Vec<Expr> {
+pub(crate) fn paths_in(line: &str) -> Vec<Expr> {
     let code = line.split(" # ").next().unwrap_or(line).replace("->", ".").replace("..", " ");
     // Every other piece lies between quotes.
     let code = code.split('"').step_by(2).collect::<Vec<_>>().join("\"");
     let code = code.split("// ").next().unwrap_or_default();
     let mut paths = Vec::new();
     for piece in code.split_inclusive(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter)) {
-        let path = piece.trim_end_matches(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let path = piece.trim_end_matches(|letter| !is_word(letter));
         let path =
             if piece.ends_with('(') { path.rsplit_once('.').map_or(path, |(owner, _)| owner) } else { path };
         if let Ok(expr) = parse(path)

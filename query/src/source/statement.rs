@@ -1,12 +1,11 @@
-//! A rough reading of source text, for any language: which statement a line is part of, and what it names.
-//!
-//! It only proposes. Every proposal is then held against recorded values.
+//! The statement that a line is part of, as `why` reads it: what it assigns, passes and inserts.
 
 use std::ops::RangeInclusive;
 
 use backstory_store::model::{Language, Point};
 
-use super::syntax::{bare, called, closure_body, code_bytes, is_open, is_word};
+use super::syntax::{bare, called, closure_body, code_bytes, is_open};
+use super::{is_word, words};
 use crate::Result;
 use crate::names::is_closure;
 use crate::run::Run;
@@ -128,7 +127,7 @@ fn uncommented(line: &str, is_python: bool) -> &str {
 
 fn opens_block(text: &str) -> bool {
     text.ends_with('{')
-        && (text.split(|it| !is_word(it)).any(|word| BLOCK_WORDS.contains(&word))
+        && (words(text).any(|word| BLOCK_WORDS.contains(&word))
             || ["=> {", "| {", ") {"].iter().any(|end| text.ends_with(end)))
 }
 
