@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::LazyLock;
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -205,17 +207,43 @@ fn cancelling_a_hung_test_ends_it_and_keeps_its_recording() {
     ["parcels = 3", "unfinished"].iter().for_each(|part| has(&history, part));
 }
 
+/// The lines with which a client begins, and has a command of backstory.toml recorded.
+fn requests_to_run(command: &str) -> String {
+    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "sh", "version": "1"}});
+    let call = json!({"name": "test", "arguments": {"command": command}});
+    let messages = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call}),
+    ];
+    messages.map(|message| format!("{message}\n")).concat()
+}
+
+#[test]
+fn sigterm_ends_the_server_once_its_recording_is_sealed() {
+    let project = Project::empty();
+    project.write(
+        "hangs.rs",
+        "fn main() {\n    let parcels = 3;\n    std::fs::write(\"waiting\", parcels.to_string()).unwrap();\n    loop { std::thread::park() }\n}\n",
+    );
+    project.run(&[rustc(), "-g", "hangs.rs"]).succeeded();
+    project.write("backstory.toml", "commands.hangs = ['./hangs']");
+    let mut server = project.command(&[BACKSTORY, "mcp"]);
+    let mut server = server.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    // It stays open, since the end of the input would end the server too.
+    let mut input = server.stdin.take().unwrap();
+    input.write_all(requests_to_run("hangs").as_bytes()).unwrap();
+    eventually("the program hangs", || project.path("waiting").exists());
+    kill(Pid::from_raw(server.id() as i32), Signal::SIGTERM).unwrap();
+    assert!(server.wait().unwrap().success());
+    assert_eq!(changes(&project.frame("main@1"), "parcels"), ["3"]);
+}
+
 #[test]
 fn a_slow_test_is_answered_after_the_input_has_ended() {
     let project = Project::empty();
     project.write("backstory.toml", "commands.slow = ['sh', '-c', 'sleep 6; echo finished at last']");
-    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "sh", "version": "1"}});
-    let messages = [
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
-        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "test", "arguments": {"command": "slow"}}}),
-    ];
-    project.write("requests", &messages.map(|message| format!("{message}\n")).concat());
+    project.write("requests", &requests_to_run("slow"));
     let replies = project.run(&["sh", "-c", r#""$0" mcp <requests"#, BACKSTORY]).succeeded().stdout;
     has(&replies, "| finished at last");
 }

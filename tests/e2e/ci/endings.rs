@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{SigHandler, Signal, kill};
 use nix::unistd::Pid;
 
 use super::*;
@@ -13,6 +13,12 @@ use crate::harness::eventually;
 fn cancelled(project: &Project, mode: &str, signal: Signal, is_to_group: bool) -> Finished {
     let words = [python(), "-m", "pytest"];
     let mut job = ci_command(project, &["--retry=2", "--record", mode], &words);
+    // A shell starts a background job, as these tests may be, with SIGINT ignored.
+    #[allow(unsafe_code)]
+    // SAFETY: `signal` is async-signal-safe, and the default handler runs no code.
+    unsafe {
+        job.pre_exec(|| Ok(nix::sys::signal::signal(Signal::SIGINT, SigHandler::SigDfl).map(drop)?));
+    }
     let job = job.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     eventually("the test hangs", || project.path("waiting").exists());
     let pid = job.id() as i32;

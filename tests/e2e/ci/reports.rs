@@ -58,6 +58,17 @@ fn github_gets_the_summary_and_the_failing_line() {
 }
 
 #[test]
+fn a_plain_failure_has_the_message_and_the_brief_of_its_recording() {
+    require_python!();
+    let project = fares("fails");
+    ci(&project, &["--record=on-failure", "--junit=out/junit.xml"], &unittest()).exited(1);
+    let [case] = &junit_cases(&project)[..] else { panic!("{}", project.read("out/junit.xml")) };
+    assert_eq!([&case[0], &case[1]], ["test_fares.Fares.test_odd", "failure"]);
+    assert_has(case[2].as_str().unwrap(), &["fare(zones = 3, is_busy = True) → 9"]);
+    assert_has(&project.read("out/junit.xml"), &["<failure message=\"AssertionError: 9 != 6"]);
+}
+
+#[test]
 fn the_programs_text_stays_text() {
     require_python!();
     let test = "import os, unittest\nclass T(unittest.TestCase): pass\nsays = os.environ['SAYS']\n\

@@ -122,6 +122,24 @@ fn a_maven_test_is_recorded_by_name_again_and_after_a_plain_failure() {
 }
 
 #[test]
+fn a_flaky_maven_test_is_retried_alone() {
+    require!("javac", "mvn");
+    let (_turn, project) = (turn(), library());
+    project.write(
+        "desk/src/test/java/library/desk/StampTest.java",
+        "package library.desk;\nimport org.junit.jupiter.api.*;\nclass StampTest {\n    \
+         @Test void steady() {}\n    @Test void dries() throws Exception {\n        \
+         boolean isWet = new java.io.File(\"stamped\").createNewFile();\n        \
+         Assertions.assertFalse(isWet);\n    }\n}\n",
+    );
+    let maven = ["mvn", "-B", "-q", "test", "-Dtest=StampTest", "-Dsurefire.failIfNoSpecifiedTests=false"];
+    let job = project.backstory(&[&["ci", "--retry=3", "--"], &maven[..]].concat()).exited(1);
+    job.said(&["recording 1 failed test again", "flaky: `library.desk.StampTest.dries`"]);
+    assert_eq!(project.runs().len(), 2);
+    assert_eq!(results(&project, PACKAGE), ["passed StampTest.dries"]);
+}
+
+#[test]
 fn gradle_runs_tests_that_are_up_to_date() {
     require!("javac", "gradle");
     let (_turn, project) = (turn(), library());

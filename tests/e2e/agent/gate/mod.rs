@@ -196,6 +196,24 @@ fn a_recorded_failure_closes_it_and_a_collection_error_does_not() {
 }
 
 #[test]
+fn an_experiment_is_a_look_at_the_failure_and_no_verdict_on_the_test() {
+    require_python!();
+    let project = python_project("");
+    // `rerun` must keep this option, although its value begins with a dash.
+    let record = ["--exclude=-x", python(), "-m", "unittest", "test_twice.T.test_three"];
+    project.record(&record).exited(1);
+    assert!(is_refused(fix(&project, "twice.py")));
+    let experiment = project.backstory(&["rerun", "double@1", "--at=2", "--exec=n = 4"]).succeeded();
+    assert!(experiment.stdout.contains("The test passed; without the code it failed"), "{experiment:?}");
+    let latest = project.runs()[0]["id"].as_str().unwrap().to_owned();
+    assert!(project.read(&format!(".backstory/runs/{latest}/manifest.json")).contains("--exclude=-x"));
+    assert!(!is_refused(fix(&project, "twice.py")));
+
+    project.record(&record).exited(1);
+    assert!(is_refused(fix(&project, "twice.py")));
+}
+
+#[test]
 fn pythons_runners_close_it_and_a_pass_opens_it() {
     require_python!();
     for (runner, said) in [
