@@ -1,7 +1,7 @@
 //! Diagrams and pages of examples; and the budgets of those and of a call as a test.
 
 use backstory_query::Door;
-use backstory_store::model::OutcomeKind;
+use backstory_store::model::{OutcomeKind, TestId, TestStatus};
 use fastrand::Rng;
 use insta::assert_snapshot;
 
@@ -94,4 +94,18 @@ fn a_long_test_or_page_is_the_same_at_every_budget() {
     for budget in [500, 617, 1_000] {
         assert_eq!((code(budget), sections(budget)), (code(100_000), sections(100_000)));
     }
+}
+
+#[test]
+fn a_test_that_never_ended_counts_as_failed() {
+    let mut tape = Tape::new(SOURCE);
+    for (test, number) in [("hangs", 111), ("passes", 222)] {
+        tape.test(test, None).call(&format!("shop::{test}"), 9, &[]).line(10);
+        tape.call("shop::parse", 1, &[("n", int(number))]).line(1).give(int(number)).done();
+    }
+    tape.writer.test_mut(TestId(0)).status = TestStatus::Unfinished;
+    let run = tape.seal();
+    assert!(run.text("/diagram").contains("111"));
+    let examples = run.text("/examples?match=shop&limit=1");
+    assert!(examples.contains("222") && !examples.contains("111"), "{examples}");
 }

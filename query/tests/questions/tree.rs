@@ -63,3 +63,15 @@ fn repeats_fold_around_the_calls_that_differ() {
     tape.done();
     assert_snapshot!(transcript(&tape.seal(), &["/frames/main@1/tree", "/frames/main@1/tree?depth=1"]));
 }
+
+#[test]
+fn a_page_may_begin_below_the_depth_that_was_asked_for() {
+    let mut tape = Tape::new("");
+    tape.call("main", 1, &[]).line(2).call("load", 5, &[]).line(6).call("read", 8, &[]).line(9);
+    let first = tape.call("parse", 10, &[]).now();
+    (0..30).for_each(|_| _ = tape.done().call("parse", 10, &[]));
+    tape.done().done().done().done();
+    let tree = tape.seal().json(&format!("/frames/main@1/tree?depth=1&from={first}"));
+    let folded = items(&tree["frames"]).iter().find_map(|it| it["folded_before"]["open"].as_str());
+    assert!(folded.unwrap().contains("depth=1&"), "{tree}");
+}
