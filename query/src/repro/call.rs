@@ -1,6 +1,6 @@
 //! What a call was given, and what it left.
 
-use backstory_store::model::{Action, Change, Role, Variable};
+use backstory_store::model::{Action, Change, Function, Role, Variable};
 use backstory_store::{StoredFrame, Value};
 
 use crate::Result;
@@ -111,6 +111,13 @@ impl<'a> Call<'a> {
     pub fn argument(&self, name: &str) -> Option<&Input<'a>> {
         let is_named = |it: &&Input| it.variable.name == name.trim_start_matches("r#");
         self.inputs.iter().filter(is_named).find(|it| it.variable.role == Role::Argument)
+    }
+
+    /// The function of the test in which it ran.
+    pub fn test_function<'r>(&self, run: &Run<'r>) -> Result<Option<&'r Function>> {
+        let frame = self.stored.test.and_then(|test| run.tests[test.0 as usize].frame);
+        let test = frame.map(|id| run.recording.frame(id)).transpose()?.flatten();
+        Ok(test.map(|test| run.function(test.frame.function)))
     }
 
     pub fn globals(&self) -> impl Iterator<Item = &Input<'a>> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use backstory_store::model::{Action, FileId, FrameId, FunctionId, PointId, PointKind, VariableId};
+use backstory_store::model::{Action, FileId, FrameId, FunctionId, PointId, VariableId};
 use backstory_store::{PathCount, StoredFrame};
 use foldhash::{HashMap, HashSet};
 
@@ -16,6 +16,7 @@ use crate::history::{State, Walk};
 use crate::listing::Listing;
 use crate::questions::lines::LINES;
 use crate::run::Run;
+use crate::source::Place;
 use crate::watch::{Bindings, Held, bindings};
 use crate::{Error, ErrorKind, Result, lookup};
 
@@ -58,19 +59,10 @@ fn note_of(gaps: Vec<Gap>) -> Option<String> {
 
 impl Code {
     pub fn at_line(run: &Run, file: FileId, line: u32, rules: &Rules) -> Result<(Self, Option<String>)> {
-        let all = (0..).map(PointId).zip(run.recording.points()?);
-        let own = all.filter(|(_, it)| (it.file, it.line) == (file, line) && it.kind != PointKind::Entry);
-        let (points, functions): (HashSet<_>, BTreeSet<_>) = own.map(|(id, it)| (id, it.function)).unzip();
-        let (paths, mut counts) = (run.recording.paths()?, Vec::new());
-        for &function in &functions {
-            // A path has only the lines of its function's own file.
-            let is_elsewhere = run.function(function).file != file;
-            counts.extend(run.recording.path_counts_of(function)?.into_iter().filter(|count| {
-                (is_elsewhere || paths[count.path.0 as usize].lines.contains(&line))
-                    && (run.test.is_none() || count.test == run.test)
-            }));
-        }
-        let note = note_of(Gap::of_functions(run, &Vec::from_iter(functions))?);
+        let place = Place { file, line };
+        let (points, functions): (HashSet<_>, BTreeSet<_>) = place.points(run)?.into_iter().unzip();
+        let functions = Vec::from_iter(functions);
+        let (counts, note) = (place.paths(run, &functions)?, note_of(Gap::of_functions(run, &functions)?));
         if counts.is_empty() {
             let detail = match (note, run.recording.dropped()?.is_empty()) {
                 (Some(note), _) => format!("Line {line} ran in no history that was kept. {note}"),

@@ -2,12 +2,14 @@
 
 mod excerpt;
 mod outline;
+mod place;
 mod skipped;
 mod statement;
 pub(crate) mod syntax;
 
 pub(crate) use excerpt::Excerpt;
 pub(crate) use outline::{Outline, paths_in};
+pub(crate) use place::Place;
 pub(crate) use statement::Statement;
 
 pub(crate) fn is_word(letter: char) -> bool {

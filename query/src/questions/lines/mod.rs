@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::unreached::Unreached;
-use self::visits::{Place, Visit, Visits};
+use self::visits::{Visit, Visits};
 use super::frame::FRAME;
 use super::frames::FRAMES;
 use crate::budget::{Answer, Room, fit_sparing};
@@ -19,6 +19,7 @@ use crate::link::Link;
 use crate::page::Rest;
 use crate::question::{Answerer, Kind, OFFSET, Param, Question, VALUES};
 use crate::run::Run;
+use crate::source::Place;
 use crate::text::{Text, counted};
 use crate::{Error, Result, lookup};
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::LINES;
-use super::visits::{Place, Visit, Visits};
+use super::visits::{Visit, Visits};
 use crate::Result;
 use crate::budget::Room;
 use crate::link::Link;
@@ -15,7 +15,7 @@ use crate::questions::frame::FRAME;
 use crate::questions::frames::FRAMES;
 use crate::questions::functions::{FUNCTIONS, FunctionView};
 use crate::run::Run;
-use crate::source::Outline;
+use crate::source::{Outline, Place};
 use crate::text::{Text, counted};
 
 /// So many of the deciding line's visits are shown: the first ones and the last.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use backstory_store::model::{Action, FileId, FrameId, FunctionId, PointId, PointKind, Step};
+use backstory_store::model::{Action, FrameId, FunctionId, PointId, Step};
 use backstory_store::{Call, StoredFrame};
 use foldhash::HashSet;
 use schemars::JsonSchema;
@@ -16,33 +16,13 @@ use crate::history::{Rows, State, Walk};
 use crate::link::Link;
 use crate::questions::eval::EVAL;
 use crate::run::Run;
-use crate::source::{Excerpt, paths_in};
-use crate::text::{Text, clip};
+use crate::source::{Excerpt, Place, paths_in};
+use crate::text::Text;
 use crate::value::Named;
 use crate::{Result, lookup, names};
 
 /// Without `show`, at most so many of a line's variables are shown.
 const MOST_VARIABLES: usize = 6;
-
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub file: FileId,
-    pub line: u32,
-}
-
-impl Place {
-    pub fn source(self, run: &Run) -> Result<Option<String>> {
-        Ok(run.source_line(self.file, self.line)?.map(|source| clip(source.trim(), 160).into_owned()))
-    }
-
-    /// The points that steps visit here, with their functions.
-    pub fn points(self, run: &Run) -> Result<BTreeMap<PointId, FunctionId>> {
-        let all = (0..).map(PointId).zip(run.recording.points()?);
-        let own =
-            all.filter(|(_, it)| it.line == self.line && it.file == self.file && it.kind != PointKind::Entry);
-        Ok(own.map(|(id, point)| (id, point.function)).collect())
-    }
-}
 
 #[derive(Clone, Serialize, JsonSchema)]
 #[schemars(rename = "LineVisit")]
@@ -97,16 +77,9 @@ impl Visits {
         let points = place.points(run)?;
         let functions = Vec::from_iter(points.values().copied().collect::<BTreeSet<_>>());
         let (mut paths, mut samples) = (HashSet::default(), BTreeMap::new());
-        for &function in &functions {
-            for count in run.recording.path_counts_of(function)? {
-                // A path has only the lines of its function's own file.
-                let has_line = run.function(function).file != place.file
-                    || run.recording.paths()?[count.path.0 as usize].lines.contains(&place.line);
-                if has_line && (run.test.is_none() || count.test == run.test) {
-                    paths.insert(count.path);
-                    samples.entry(function).or_insert(count.first);
-                }
-            }
+        for count in place.paths(run, &functions)? {
+            paths.insert(count.path);
+            samples.entry(count.function).or_insert(count.first);
         }
         let calls = run.recording.calls(&Vec::from_iter(samples.keys().copied()), run.test)?;
         let samples = samples.values().map(|&id| lookup::frame_by_id(run, id)).collect::<Result<Vec<_>>>()?;

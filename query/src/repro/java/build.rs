@@ -3,7 +3,7 @@
 use backstory_store::Value;
 use backstory_store::model::{Language, ShapeKind};
 
-use super::names::{Names, is_identifier, is_jdk, split};
+use super::names::{Names, is_generated, is_identifier, is_jdk, split};
 use crate::repro::{Doubts, lack};
 use crate::value::{entries, unnamed};
 
@@ -300,7 +300,7 @@ impl Builder<'_> {
             // An enum whose fields can change is recorded with them, under its constant's name.
             self.doubts.note(format!("The fields of {constant} are not set to their recorded values."));
             return Ok(constant);
-        } else if ["$$Lambda", "$MockitoMock$", "$Proxy"].iter().any(|mark| class.contains(mark)) {
+        } else if is_generated(class) {
             return Err("it is a lambda, a mock or a proxy".to_owned());
         } else if is_jdk(class) || self.is_throwable(class) || !unnamed(value).is_empty() {
             return Err(format!("a {simple} has fields that the JDK keeps to itself"));

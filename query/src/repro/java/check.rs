@@ -4,7 +4,7 @@ use backstory_store::Value;
 use backstory_store::model::ShapeKind;
 
 use super::build::{Builder, group, is_null, string};
-use super::names::is_jdk;
+use super::names::{is_generated, is_jdk};
 use crate::compare::is_hashed_in_java;
 use crate::repro::lack;
 use crate::value::{entries, is_container, item_count, own_items, unnamed};
@@ -80,7 +80,7 @@ impl Builder<'_> {
     fn check_object(&mut self, part: &Part, value: &Value, before: Option<&Value>, lines: &mut Vec<String>) {
         let (code, shape) = (&part.code, value.shape());
         let class = shape.type_name.as_str();
-        if ["$$Lambda", "$MockitoMock$", "$Proxy"].iter().any(|mark| class.contains(mark)) {
+        if is_generated(class) {
             return self.doubts.cannot_check(&part.path, "it is a lambda, a mock or a proxy");
         }
         if before.is_none() {

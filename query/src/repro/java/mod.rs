@@ -109,11 +109,7 @@ fn file_text(names: &Names, class: &str, test: String) -> String {
 
 /// The root of the recorded test's sources, whose class path worked.
 fn folder<'a>(run: &Run<'a>, call: &Call) -> Result<&'a str> {
-    let frame = call.stored.test.and_then(|test| run.tests[test.0 as usize].frame);
-    let Some(test) = frame.map(|id| run.recording.frame(id)).transpose()?.flatten() else {
-        return Ok(USUAL_FOLDER);
-    };
-    let function = run.function(test.frame.function);
+    let Some(function) = call.test_function(run)? else { return Ok(USUAL_FOLDER) };
     let (path, class) = (run.path(function.file), class_of(&function.name, run.path(function.file)));
     let (inner, package) =
         (&path[..path.rfind('/').map_or(0, |at| at + 1)], split(&class).0.replace('.', "/"));

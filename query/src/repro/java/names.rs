@@ -27,6 +27,10 @@ pub(super) fn is_jdk(class: &str) -> bool {
     ["java.", "javax.", "jdk.", "sun.", "com.sun."].iter().any(|start| class.starts_with(start))
 }
 
+pub(super) fn is_generated(class: &str) -> bool {
+    ["$$Lambda", "$MockitoMock$", "$Proxy"].iter().any(|mark| class.contains(mark))
+}
+
 pub(super) fn is_identifier(word: &str) -> bool {
     word.starts_with(|first: char| !first.is_numeric()) && word.chars().all(is_word)
 }

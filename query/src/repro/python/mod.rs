@@ -131,9 +131,7 @@ fn first_line(run: &Run, function: &Function) -> Result<u32> {
 
 /// Beside the recorded test, whose imports worked.
 fn folder<'a>(run: &Run<'a>, call: &Call) -> Result<&'a str> {
-    let frame = call.stored.test.and_then(|test| run.tests[test.0 as usize].frame);
-    let test = frame.map(|id| run.recording.frame(id)).transpose()?.flatten();
-    let path = test.map_or("", |test| run.path(run.function(test.frame.function).file));
+    let path = call.test_function(run)?.map_or("", |test| run.path(test.file));
     Ok(&path[..path.rfind('/').map_or(0, |at| at + 1)])
 }
 
