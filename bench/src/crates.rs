@@ -33,11 +33,12 @@ pub const SEMVER: Published = whole("semver", "1.0.26");
 pub const RUSTC_DEMANGLE: Published =
     Published { arguments: &["--", "--skip=limit", "--skip=explosion"], ..whole("rustc-demangle", "0.1.24") };
 pub const PULLDOWN_CMARK: Published = whole("pulldown-cmark", "0.13.0");
+pub const REGEX_SYNTAX: Published = whole("regex-syntax", "0.8.5");
 
 pub const ALL: [Published; 10] = [
     SEMVER,
     PULLDOWN_CMARK,
-    whole("regex-syntax", "0.8.5"),
+    REGEX_SYNTAX,
     whole("serde_json", "1.0.140"),
     whole("smallvec", "1.15.0"),
     whole("anyhow", "1.0.98"),

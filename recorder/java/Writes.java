@@ -3,15 +3,16 @@ package java.backstory;
 /** What may have been written, as far as one thread can tell. A kind of write is a bit of a mask. */
 final class Writes {
     /** The bits are those of {@code recorder/src/jvm/effects.rs}. */
-    static final long STATICS = 1L << 61;
+    static final long BUILDERS = 1L << 60;
 
+    static final long STATICS = 1L << 61;
     static final long ARRAYS = 1L << 62;
     /** Only in {@link #ANYTHING}. */
     static final long UNKNOWN = 1L << 63;
 
     static final long ANYTHING = -1;
 
-    private static final int FIELD_BITS = 61;
+    private static final int FIELD_BITS = 60;
     private static final int REMEMBERED = 64;
 
     /** Moves whenever anything may have been written. */

@@ -45,19 +45,19 @@ final class Contents {
         }
         switch (layout.kind) {
             case OBJECTS:
-                return ring((Object[]) container, 0, ((Object[]) container).length, Watch.ARRAYS);
+                return ring((Object[]) container, 0, ((Object[]) container).length, Guards.ARRAYS);
             case ARRAY:
                 Object[] all = array(container, parts[0]);
-                return ring(all, 0, all.length, Watch.ARRAYS);
+                return ring(all, 0, all.length, Guards.ARRAYS);
             case ARRAY_PREFIX:
-                return ring(array(container, parts[0]), 0, (int) walk.measure(container, parts[1]), Watch.JDK);
+                return ring(array(container, parts[0]), 0, (int) walk.measure(container, parts[1]), Guards.JDK);
             case RING:
             case COUNTED_RING:
                 Object[] ring = array(container, parts[0]);
                 int head = (int) walk.measure(container, parts[1]);
                 int end = (int) walk.measure(container, parts[2]);
                 int size = layout.kind == Kind.RING ? Math.floorMod(end - head, ring.length) : end;
-                return ring(ring, head, size, Watch.JDK);
+                return ring(ring, head, size, Guards.JDK);
             case LINKED:
                 return linked(container, parts);
             case QUEUE:
@@ -195,7 +195,7 @@ final class Contents {
         for (int at = 0; at < (words == null ? 1 : words.length); at++) {
             int offset = Math.toIntExact(Heap.UNSAFE.arrayBaseOffset(long[].class) + 8L * at);
             long word =
-                    words == null ? walk.measure(set, parts[1]) : walk.measure(words, offset, Field.LONG, Watch.JDK);
+                    words == null ? walk.measure(set, parts[1]) : walk.measure(words, offset, Field.LONG, Guards.JDK);
             for (; word != 0; word &= word - 1, size++) {
                 add(universe[64 * at + Long.numberOfTrailingZeros(word)]);
             }

@@ -17,7 +17,7 @@ final class Field {
     final String name;
     final int type;
     final int offset;
-    /** The kind of write that can change it: see {@link Watch}. */
+    /** The kind of write that can change it: see {@link Guards}. */
     final int group;
     final boolean isFinal;
 
@@ -48,7 +48,7 @@ final class Field {
             }
             int group = Long.numberOfTrailingZeros(Writes.field(name));
             if (Layout.isOfJdk(owner)) {
-                group = (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0 ? Watch.JDK : Watch.ANY;
+                group = (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0 ? Guards.JDK : Guards.ANY;
             }
             int offset = (int) Heap.UNSAFE.objectFieldOffset(owner, name);
             int type = typeOf(described[at + 1].charAt(0));

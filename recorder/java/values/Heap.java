@@ -1,6 +1,7 @@
 package java.backstory;
 
 import jdk.internal.misc.Unsafe;
+import jdk.internal.vm.annotation.DontInline;
 
 /**
  * Reads objects without calling their methods, which the program may have overridden or mocked.
@@ -72,14 +73,12 @@ final class Heap {
         return object;
     }
 
-    /** Spreads objects over a table by where they now are, which unlike an identity hash leaves no trace. */
-    static int scatter(Object[] array, int index) {
-        return (int) (address(array, index) * 0x9e3779b97f4a7c15L >>> 40);
-    }
-
-    /** The bits of a reference, which mean something only until the next collection. */
-    static long address(Object[] array, int index) {
-        long offset = OBJECTS + (long) index * REFERENCE_BYTES;
-        return REFERENCE_BYTES == 4 ? UNSAFE.getInt(array, offset) : UNSAFE.getLong(array, offset);
+    /**
+     * Spreads objects over a table by where they now are, which unlike an identity hash leaves no trace. The array
+     * comes as an Object: where C2 can tell that a number is read from an array of references, it makes a native call.
+     */
+    @DontInline
+    static int scatter(Object array, int index) {
+        return (int) (UNSAFE.getInt(array, OBJECTS + (long) index * REFERENCE_BYTES) * 0x9e3779b97f4a7c15L >>> 40);
     }
 }

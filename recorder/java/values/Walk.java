@@ -110,15 +110,17 @@ final class Walk {
         int room = Math.min(room(), limits.items);
         int start = program.count;
         packed += leaves.add(object, layout, limits, room);
-        int group = layout.content.form == Shape.PRIMITIVES ? Watch.ARRAYS : Watch.JDK;
-        watch.guard(index, room, Watch.LEAF, group, current, program.hashFrom(start));
+        int group = layout.content.form == Shape.PRIMITIVES ? Guards.ARRAYS : Guards.JDK;
+        group = layout.kind == Kind.BUILDER ? Guards.BUILDERS : group;
+        watch.others.add(index, room, Guards.LEAF, group, current, program.hashFrom(start));
     }
 
     /** What the JDK holds in a form of its own. It is read twice, in case another thread is at work in it. */
     @DontInline
     private void readParts(int index, Object object, Layout layout) {
         int first = count;
-        int firstGuard = watch.guardCount;
+        int firstReference = watch.references.end;
+        int firstOther = watch.others.end;
         int start = program.count;
         lastHolder = index;
         Unreadable failure = Unreadable.CHANGING;
@@ -128,22 +130,23 @@ final class Walk {
             } else {
                 views.read(object, layout);
             }
-            if (watch.holdsFrom(firstGuard)) {
+            if (watch.holdsFrom(firstReference, firstOther)) {
                 return;
             }
         } catch (RuntimeException thrown) {
-            failure = watch.holdsFrom(firstGuard) ? Unreadable.of(thrown) : Unreadable.CHANGING;
+            failure = watch.holdsFrom(firstReference, firstOther) ? Unreadable.of(thrown) : Unreadable.CHANGING;
         }
         count = first;
         program.count = start;
-        watch.detachFrom(firstGuard);
+        watch.references.detachFrom(firstReference);
+        watch.others.detachFrom(firstOther);
         if (failure == Unreadable.LAYOUT) {
             readFields(index, layout.inside, layout.inherited, false);
             return;
         }
         program.constant(failure.shape);
         if (failure == Unreadable.CHANGING) {
-            watch.guard(index, 0, Watch.FAILURE, Watch.ANY, Watch.NO_NODE, 0);
+            watch.others.add(index, 0, Guards.FAILURE, Guards.ANY, Guards.NO_NODE, 0);
         }
     }
 
@@ -230,11 +233,11 @@ final class Walk {
         if (type == Field.REFERENCE) {
             Object child = Heap.UNSAFE.getReference(holder, (long) offset);
             int held = watch.hold(child);
-            watch.guard(index, offset, type, group, count, held);
+            watch.references.add(index, offset, type, group, count, held);
             pushObject(child, held);
         } else {
             long bits = Heap.bits(holder, offset, type);
-            watch.guard(index, offset, type, group, count, bits);
+            watch.others.addPrimitive(index, offset, type, group, count, bits);
             addBits(type, type, bits);
         }
     }
@@ -245,14 +248,14 @@ final class Walk {
     }
 
     Object follow(Object[] array, int position) {
-        return follow(array, offsetOf(array, position), Watch.JDK);
+        return follow(array, offsetOf(array, position), Guards.JDK);
     }
 
     @DontInline
     private Object follow(Object holder, int offset, int group) {
         int index = indexOf(holder);
         Object found = Heap.UNSAFE.getReference(holder, (long) offset);
-        watch.guard(index, offset, Field.REFERENCE, group, Watch.NO_NODE, watch.hold(found));
+        watch.references.add(index, offset, Field.REFERENCE, group, Guards.NO_NODE, watch.hold(found));
         return found;
     }
 
@@ -269,7 +272,7 @@ final class Walk {
     long measure(Object holder, int offset, int type, int group) {
         int index = indexOf(holder);
         long bits = Heap.bits(holder, offset, type);
-        watch.guard(index, offset, type, group, Watch.NO_NODE, bits);
+        watch.others.addPrimitive(index, offset, type, group, Guards.NO_NODE, bits);
         return bits;
     }
 

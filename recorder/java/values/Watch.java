@@ -2,40 +2,23 @@ package java.backstory;
 
 import java.util.Arrays;
 import jdk.internal.vm.annotation.DontInline;
+import jdk.internal.vm.annotation.ForceInline;
 
 /**
- * Guards on all the fields that one value was read from, so that comparing those tells whether it changed.
+ * Guards on all the fields that one value was read from, so that comparing those tells whether it changed. Only the
+ * groups that were written to are compared. Where one plain leaf has replaced another, that leaf alone is sent.
  *
- * <p>Guards are chained in groups, one for each bit of {@link Writes}, and only the groups that were written
- * to are compared. Where one plain leaf has replaced another, that leaf alone is sent.
- *
- * <p>They are compared from the last to the first. A collection's size and count of modifications thus come after
- * its items, and tell whether another thread has moved those in the meantime.
+ * <p>References are compared from the last to the first, and then the rest. A collection's array, size and count of
+ * modifications thus come after its items, and tell whether another thread has moved those in the meantime.
  */
 final class Watch {
     static final long NEVER = Long.MIN_VALUE;
-    /** The private fields of the JDK's classes, and the arrays that they keep to themselves. */
-    static final int JDK = Long.numberOfTrailingZeros(Writes.UNKNOWN);
-    static final int ARRAYS = Long.numberOfTrailingZeros(Writes.ARRAYS);
-    /** What recorded code and the JDK can both write to. */
-    static final int ANY = 64;
-    /** For a guard whose failure changes more than one node. */
-    static final int NO_NODE = -1;
-
-    /** Guard types beyond those of {@link Field}: a leaf that changes in place, and what could not be read. */
-    static final int LEAF = 9;
-    static final int FAILURE = 10;
-
-    private static final int HOLDER = 0;
-    /** Or for a LEAF, how many items it was given room for. */
-    private static final int OFFSET = 1;
-    private static final int NODE_AND_TYPE = 2;
-    private static final int NEXT = 3;
-    private static final int FIRST_GUARD = 1;
-    /** For each type, in six bits: how much of a word it leaves over. */
-    private static final long UNUSED_BITS = unusedBits();
 
     final int slot;
+    final Guards references = new Guards();
+    /** Primitives, leaves and failures. */
+    final Guards others = new Guards();
+
     Object root;
     Limits limits;
     long identity;
@@ -47,24 +30,9 @@ final class Watch {
     /** The holders, and what references are expected to be. */
     Object[] objects = new Object[32];
     private int objectCount;
-    /** Four numbers for each guard. None has the index 0, which ends a chain. */
-    private int[] guards = new int[4 * 16];
-    /** A primitive's bits, an index of `objects`, or a leaf's hash. */
-    private long[] expected = new long[16];
-    int guardCount;
-    private final int[] chains = new int[ANY + 1];
-    private long groups;
 
     Watch(int slot) {
         this.slot = slot;
-    }
-
-    private static long unusedBits() {
-        long all = 64 - 8 * Heap.REFERENCE_BYTES;
-        for (int type = Field.REFERENCE - 1; type >= 0; type--) {
-            all = all << 6 | 64 - 8 * Field.bytes(type);
-        }
-        return all;
     }
 
     void assign(Object value, Limits ofValue, long ofObject) {
@@ -76,14 +44,12 @@ final class Watch {
 
     void clear() {
         objectCount = 0;
-        guardCount = FIRST_GUARD;
-        for (; groups != 0; groups &= groups - 1) {
-            chains[Long.numberOfTrailingZeros(groups)] = 0;
-        }
-        chains[ANY] = 0;
+        references.clear();
+        others.clear();
     }
 
     /** Gives the object's index. */
+    @ForceInline
     int hold(Object object) {
         if (objectCount == objects.length) {
             growObjects();
@@ -92,71 +58,44 @@ final class Watch {
         return objectCount++;
     }
 
-    void guard(int holder, int offset, int type, int group, int node, long value) {
-        int guard = guardCount++;
-        if (guard == expected.length) {
-            growGuards();
-        }
-        expected[guard] = value;
-        guards[4 * guard + HOLDER] = holder;
-        guards[4 * guard + OFFSET] = offset;
-        guards[4 * guard + NODE_AND_TYPE] = node << 4 | type;
-        guards[4 * guard + NEXT] = chains[group];
-        chains[group] = guard;
-        groups |= group == ANY ? 0 : 1L << group;
-    }
-
     @DontInline
     private void growObjects() {
         objects = Arrays.copyOf(objects, 2 * objects.length);
     }
 
-    @DontInline
-    private void growGuards() {
-        guards = Arrays.copyOf(guards, 2 * guards.length);
-        expected = Arrays.copyOf(expected, 2 * expected.length);
-    }
-
-    /** Whether the fields that were read from this guard on are still as they were. */
-    boolean holdsFrom(int first) {
-        for (int guard = lastDoubtful(first, guardCount); guard >= first; guard = lastDoubtful(first, guard)) {
-            if ((guards[4 * guard + NODE_AND_TYPE] & 15) <= Field.REFERENCE && !holds(guard)) {
+    /** Whether the fields that were read from these guards on are still as they were. */
+    boolean holdsFrom(int firstReference, int firstOther) {
+        if (references.lastChangedReference(firstReference, references.end, objects) >= firstReference) {
+            return false;
+        }
+        for (int guard = firstOther; guard < others.end; guard += Guards.WORDS) {
+            if (others.type(guard) < Field.REFERENCE && !others.holdsPrimitive(guard, objects)) {
                 return false;
             }
         }
         return true;
-    }
-
-    /** The nodes of the guards from this one on have been taken back. */
-    void detachFrom(int first) {
-        for (int guard = first; guard < guardCount; guard++) {
-            guards[4 * guard + NODE_AND_TYPE] |= NO_NODE << 4;
-        }
     }
 
     /**
      * Adds a patch for each leaf that has changed. Gives false if patches cannot say all. Those so far must
      * still be sent, since they fill the recorder's slots.
      */
+    @ForceInline
     boolean patch(long written, Program program, Leaves leaves) {
-        if (written == Writes.ANYTHING) {
-            int guard = lastDoubtful(FIRST_GUARD, guardCount);
-            while (guard >= FIRST_GUARD && (holds(guard) || mend(guard, program, leaves))) {
-                guard = lastDoubtful(FIRST_GUARD, guard);
-            }
-            return guard < FIRST_GUARD;
-        }
-        for (long left = written & groups; left != 0; left &= left - 1) {
-            if (!patchChain(chains[Long.numberOfTrailingZeros(left)], program, leaves)) {
+        return written == Writes.ANYTHING ? patchAll(program, leaves) : patchGroups(written, program, leaves);
+    }
+
+    @DontInline
+    private boolean patchAll(Program program, Leaves leaves) {
+        int guard = references.end;
+        while ((guard = references.lastChangedReference(Guards.FIRST, guard, objects)) >= Guards.FIRST) {
+            if (!mendReference(guard, program, leaves)) {
                 return false;
             }
         }
-        return patchChain(chains[ANY], program, leaves);
-    }
-
-    private boolean patchChain(int first, Program program, Leaves leaves) {
-        for (int guard = first; guard != 0; guard = guards[4 * guard + NEXT]) {
-            if (!surelyHolds(guards, expected, objects, guard) && !holds(guard) && !mend(guard, program, leaves)) {
+        guard = others.end;
+        while ((guard = others.lastDoubtfulPrimitive(Guards.FIRST, guard, objects)) >= Guards.FIRST) {
+            if (!mendOther(guard, program, leaves)) {
                 return false;
             }
         }
@@ -164,78 +103,70 @@ final class Watch {
     }
 
     @DontInline
-    private int lastDoubtful(int first, int end) {
-        int[] numbers = guards;
-        long[] values = expected;
-        Object[] held = objects;
-        int guard = end - 1;
-        while (guard >= first && surelyHolds(numbers, values, held, guard)) {
-            guard--;
+    private boolean patchGroups(long written, Program program, Leaves leaves) {
+        long left = written & references.groups;
+        for (int group = 0; group != Guards.ANY; left &= left - 1) {
+            // With no bit left, this is ANY.
+            group = Long.numberOfTrailingZeros(left);
+            for (int guard = references.chains[group]; guard != 0; guard = references.next(guard)) {
+                if (!references.holdsReference(guard, objects) && !mendReference(guard, program, leaves)) {
+                    return false;
+                }
+            }
         }
-        return guard;
+        left = written & others.groups;
+        for (int group = 0; group != Guards.ANY; left &= left - 1) {
+            group = Long.numberOfTrailingZeros(left);
+            for (int guard = others.chains[group]; guard != 0; guard = others.next(guard)) {
+                if (!others.holdsPrimitive(guard, objects) && !mendOther(guard, program, leaves)) {
+                    return false;
+                }
+            }
+        }
+        return true;
     }
 
-    /**
-     * Does not branch on the type, which no processor could predict. So it compares references by their bits,
-     * which may differ for one object while a concurrent collector is at work.
-     */
-    private static boolean surelyHolds(int[] guards, long[] expected, Object[] objects, int guard) {
-        int type = guards[4 * guard + NODE_AND_TYPE] & 15;
-        if (type > Field.REFERENCE) {
+    @DontInline
+    private boolean mendReference(int guard, Program program, Leaves leaves) {
+        int index = (int) references.expected(guard);
+        Object now = Heap.UNSAFE.getReference(objects[references.holder(guard)], (long) references.offset(guard));
+        int node = references.node(guard);
+        if (node == Guards.NO_NODE || !Layout.isConstant(now) || !Layout.isConstant(objects[index])) {
             return false;
         }
-        long offset = guards[4 * guard + OFFSET];
-        long isReference = -(type >> 3);
-        long wanted = expected[guard];
-        wanted = Heap.address(objects, (int) (wanted & isReference)) & isReference | wanted & ~isReference;
-        long found = Heap.UNSAFE.getLong(objects[guards[4 * guard + HOLDER]], offset & ~7L) >>> (offset << 3);
-        return (found ^ wanted) << (UNUSED_BITS >>> 6 * type) == 0;
+        beginPatch(node, program);
+        objects[index] = now;
+        leaves.addConstant(objects, index, limits);
+        return true;
     }
 
     @DontInline
-    private boolean holds(int guard) {
-        Object holder = objects[guards[4 * guard + HOLDER]];
-        long offset = guards[4 * guard + OFFSET];
-        int type = guards[4 * guard + NODE_AND_TYPE] & 15;
-        if (type == Field.REFERENCE) {
-            return Heap.UNSAFE.getReference(holder, offset) == objects[(int) expected[guard]];
-        }
-        return type < Field.REFERENCE && Heap.bits(holder, offset, type) == expected[guard];
-    }
-
-    @DontInline
-    private boolean mend(int guard, Program program, Leaves leaves) {
-        Object holder = objects[guards[4 * guard + HOLDER]];
-        int offset = guards[4 * guard + OFFSET];
-        int type = guards[4 * guard + NODE_AND_TYPE] & 15;
-        int node = guards[4 * guard + NODE_AND_TYPE] >> 4;
-        if (node == NO_NODE) {
+    private boolean mendOther(int guard, Program program, Leaves leaves) {
+        Object holder = objects[others.holder(guard)];
+        int type = others.type(guard);
+        if (others.node(guard) == Guards.NO_NODE) {
             return false;
         }
         int before = program.count;
-        if (before == 0) {
+        beginPatch(others.node(guard), program);
+        if (type == Guards.LEAF) {
+            int start = program.count;
+            leaves.add(holder, Layout.of(holder), limits, others.offset(guard));
+            long hash = program.hashFrom(start);
+            program.count = hash == others.expected(guard) ? before : program.count;
+            others.expect(guard, hash);
+        } else {
+            long bits = Heap.bits(holder, others.offset(guard), type);
+            others.expectPrimitive(guard, bits);
+            program.primitive(type, type, bits);
+        }
+        return true;
+    }
+
+    private void beginPatch(int node, Program program) {
+        if (program.count == 0) {
             program.add(Program.WATCH, slot);
         }
         program.add(Program.PATCH, node);
-        if (type == Field.REFERENCE) {
-            int index = (int) expected[guard];
-            Object now = Heap.UNSAFE.getReference(holder, (long) offset);
-            if (!Layout.isConstant(now) || !Layout.isConstant(objects[index])) {
-                program.count = before;
-                return false;
-            }
-            objects[index] = now;
-            leaves.addConstant(objects, index, limits);
-        } else if (type == LEAF) {
-            int start = program.count;
-            leaves.add(holder, Layout.of(holder), limits, offset);
-            long hash = program.hashFrom(start);
-            program.count = hash == expected[guard] ? before : program.count;
-            expected[guard] = hash;
-        } else {
-            expected[guard] = Heap.bits(holder, offset, type);
-            program.primitive(type, type, expected[guard]);
-        }
-        return true;
     }
 }

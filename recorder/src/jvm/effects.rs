@@ -5,7 +5,8 @@ use super::class::op;
 use super::class::pool::{Pool, Reference};
 
 /// The bits of a mask are those of `recorder/java/Writes.java`.
-const FIELD_BITS: u32 = 61;
+const FIELD_BITS: u32 = 60;
+const BUILDERS: u64 = 1 << 60;
 const STATICS: u64 = 1 << 61;
 pub const ARRAYS: u64 = 1 << 62;
 pub const ANYTHING: u64 = u64::MAX;
@@ -96,14 +97,16 @@ const READING_GET: [&str; 6] = [
     "java/lang/ref/WeakReference",
 ];
 
+/// No code can come of such arguments, as it could of an object's `toString`.
+fn takes_only_values(method: Reference<'_>) -> bool {
+    let parameters = super::class::descriptor::split(method.descriptor).unwrap_or_default().0;
+    parameters.iter().all(|it| it.len() == 1 || *it == "Ljava/lang/String;")
+}
+
 fn only_reads(method: Reference<'_>) -> bool {
-    let Reference { class, name, descriptor } = method;
-    let takes_only_values = || {
-        let parameters = super::class::descriptor::split(descriptor).unwrap_or_default().0;
-        parameters.iter().all(|it| it.len() == 1 || *it == "Ljava/lang/String;")
-    };
+    let Reference { class, name, .. } = method;
     match name {
-        "<init>" => class == "java/lang/String" || takes_only_values(),
+        "<init>" => class == "java/lang/String" || takes_only_values(method),
         "get" => READING_GET.contains(&class),
         _ => READING.contains(&name) || VALUE_CLASSES.contains(&class) && !FILLING.contains(&name),
     }
@@ -117,9 +120,12 @@ fn of_call(method: Reference<'_>) -> Effect {
         Reference { class, .. } if class.starts_with('[') => NONE,
         Reference { class: "java/lang/System", name: "arraycopy", .. } => Effect::Writes(ARRAYS),
         Reference { class: "java/util/Arrays", name: "fill", .. } => Effect::Writes(ARRAYS),
-        Reference { class, .. } if is_jdk(class) => {
-            Effect::Writes(if only_reads(method) { 0 } else { ANYTHING })
+        Reference { class, .. } if is_jdk(class) && only_reads(method) => NONE,
+        // The class is final, and takes no lock.
+        Reference { class: "java/lang/StringBuilder", .. } if takes_only_values(method) => {
+            Effect::Writes(BUILDERS)
         }
+        Reference { class, .. } if is_jdk(class) => Effect::Writes(ANYTHING),
         // An enum's own, which it inherits.
         Reference { name: "ordinal", descriptor: "()I", .. } => NONE,
         Reference { name, .. } => Effect::Calls(name_hash(name)),

@@ -20,6 +20,9 @@ const FRAME: &str = "java/backstory/Frame";
 /// So many references and whole numbers can be passed in one call at entry, which takes this much stack.
 const PASSED_AT_ONCE: [usize; 2] = [3, 2];
 const ENTRY_STACK: u16 = 9;
+/// HotSpot inlines no method longer than this, so a shorter one is padded where an exception leaves it. Inlining
+/// gains nothing beside the probes' calls, and doubles the time that the JVM's compilers take.
+const NEVER_INLINED_BYTES: usize = 325;
 
 pub struct Inserter<'s, 'a> {
     pub class: &'s ClassFile<'a>,
@@ -220,6 +223,7 @@ impl<'a> Inserter<'_, 'a> {
         }
         let mut code = Snippet::default();
         self.call(code.op(op::DUP), "raise", Some(Kind::Reference), None);
+        (self.code.length..NEVER_INLINED_BYTES).for_each(|_| _ = code.op(op::NOP));
         code.op(op::ATHROW);
         Some(Catcher { covers, locals, code })
     }

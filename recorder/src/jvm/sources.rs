@@ -40,6 +40,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "values/Catalogue",
     "values/Contents",
     "values/Field",
+    "values/Guards",
     "values/Heap",
     "values/Kind",
     "values/Layout",

@@ -54,7 +54,8 @@ pub struct Code<'a> {
     pub frames: Vec<(usize, Frame<'a>)>,
     pub(super) has_stack_maps: bool,
     pub(super) attributes: Attributes<'a>,
-    length: usize,
+    /// In bytes.
+    pub length: usize,
 }
 
 /// Where a switch's operands begin, which is at a multiple of four.

@@ -1,5 +1,6 @@
 //! The opcodes that have to be told apart.
 
+pub const NOP: u8 = 0;
 pub const ACONST_NULL: u8 = 1;
 pub const ICONST_0: u8 = 3;
 pub const LCONST_0: u8 = 9;
