@@ -34,12 +34,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Measure what recording Rust costs, how fast a frame is served, and the recorder's memory
+    /// Measure all that recording costs: the five that follow, in one run
+    Figures,
+    /// Measure what recording Rust costs, beside gdb and uftrace
     RustFigures(figures::rust::Plan),
     /// Measure what recording Python costs, beside PySnooper and VizTracer
     PythonFigures(figures::python::Plan),
     /// Measure what recording Java costs, beside stepping with JDI
     JavaFigures(figures::java::Plan),
+    /// Measure what recording adds to the time of one small test
+    StartFigures(figures::start::Plan),
+    /// Measure time, memory, size and the speed of answers at 10 and at 100 million events
+    ScaleFigures(figures::scale::Plan),
     /// Measure how long questions take on a large run, beside a breakpoint in gdb
     QuestionFigures(figures::questions::Plan),
     /// Measure the page's first view and its steps on a large run, in Chromium
@@ -63,9 +69,12 @@ fn main() -> Result<ExitCode> {
     let cli = Cli::parse();
     let workbench = || Workbench::new(cli.backstory, cli.work);
     let is_good = match cli.action {
+        Action::Figures => figures::recording(&workbench()?)?,
         Action::RustFigures(plan) => figures::rust::run(&workbench()?, &plan)?,
         Action::PythonFigures(plan) => figures::python::run(&workbench()?, &plan)?,
         Action::JavaFigures(plan) => figures::java::run(&workbench()?, &plan)?,
+        Action::StartFigures(plan) => figures::start::run(&workbench()?, &plan)?,
+        Action::ScaleFigures(plan) => figures::scale::run(&workbench()?, &plan)?,
         Action::QuestionFigures(plan) => figures::questions::run(&workbench()?, &plan)?,
         Action::PageFigures(plan) => figures::page::run(&workbench()?, &plan)?,
         Action::CiFigures(plan) => figures::ci::run(&workbench()?, &plan)?,

@@ -36,6 +36,10 @@ impl Server {
         self.url.rsplit(':').next().unwrap_or_default()
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     /// `path` has its query, already encoded.
     pub fn get(&self, path: &str) -> Result<Reply> {
         let mut response = self.agent.get(format!("{}{path}", self.url)).call()?;

@@ -7,6 +7,26 @@ pub mod page;
 pub mod python;
 pub mod questions;
 pub mod rust;
+pub mod scale;
+pub mod start;
+mod suite;
+
+use anyhow::Result;
+use clap::{Args, Command};
+
+use crate::workbench::Workbench;
+
+/// All that recording costs, with each part's defaults. Says whether every target was met.
+pub fn recording(workbench: &Workbench) -> Result<bool> {
+    fn usual<Plan: Args>() -> Result<Plan> {
+        Ok(Plan::from_arg_matches(&Plan::augment_args(Command::new("")).try_get_matches_from([""])?)?)
+    }
+    Ok(rust::run(workbench, &usual()?)?
+        & python::run(workbench, &usual()?)?
+        & java::run(workbench, &usual()?)?
+        & start::run(workbench, &usual()?)?
+        & scale::run(workbench, &usual()?)?)
+}
 
 #[derive(Default)]
 struct Verdicts {

@@ -127,13 +127,13 @@ fn judge_lines(
     );
     verdicts.judge(
         format!("{:.1} times cheaper than VizTracer", viztracer / whole),
-        "above 1",
-        viztracer > whole,
+        "at least 3",
+        viztracer >= 3.0 * whole,
     );
     let (pysnooper, report) = checked(workload.run("pysnooper", Ok)?)?;
     println!("  CPU under {PYSNOOPER}, for {} lines: {}", report.lines, cost(pysnooper));
     let times = pysnooper / whole;
-    verdicts.judge(format!("{times:.0} times cheaper than PySnooper"), "at least 25", times >= 25.0);
+    verdicts.judge(format!("{times:.0} times cheaper than PySnooper"), "at least 50", times >= 50.0);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! How long the server takes over one frame's history.
+//! A real suite's run of any size, and how the server copes with it.
 
 use std::time::Instant;
 
@@ -7,12 +7,21 @@ use backstory_bench::Server;
 use backstory_store::Call;
 use backstory_store::model::FunctionId;
 
-use super::cost::Suite;
+use super::Recorded;
+use crate::figures::suite::Suite;
 use crate::workbench::Workbench;
 
+const WIDE_QUESTIONS: [&str; 6] = [
+    "/tests",
+    "/functions",
+    "/brief",
+    "/errors",
+    "/outliers?fn=FirstPass::parse_block",
+    "/frames?fn=FirstPass::parse_block&where=start_ix%3E100000",
+];
+
 pub struct Served {
-    pub events: u64,
-    pub bytes: u64,
+    pub peak_bytes: u64,
     /// Sorted.
     milliseconds: Vec<f64>,
 }
@@ -23,19 +32,16 @@ impl Served {
     }
 }
 
-/// Records the suite as many times over as gives `events`, and asks a new server for frames.
-pub fn measure(workbench: &Workbench, suite: &Suite<'_>, events: u64, requests: u32) -> Result<Served> {
-    let record = |times| {
-        workbench.empty_store()?;
-        suite.run(&workbench.recorded(&[], &suite.command(&[], times)))?;
-        workbench.latest_run()
-    };
-    let mut recording = record(1)?;
-    let once = recording.manifest().counts.events();
-    if once < events {
-        recording = record(events.div_ceil(once.max(1)) as usize)?;
-    }
+pub fn record(workbench: &Workbench, suite: &Suite<'_>, times: usize) -> Result<Recorded> {
+    let meter = suite.meter("whole")?;
+    workbench.empty_store()?;
+    suite.run(&meter.around(&workbench.recorded(&[], &suite.command(&[], times)))?)?;
+    Recorded::new(&*workbench.latest_run()?, meter.take()?)
+}
 
+/// Asks a new server for frames of the latest run, and then what reads far more of it.
+pub fn measure(workbench: &Workbench, requests: u32) -> Result<Served> {
+    let recording = workbench.latest_run()?;
     let mut counts = vec![0; recording.functions()?.len()];
     recording.call_counts()?.iter().for_each(|count| counts[count.function.0 as usize] += count.kept);
     let called: Vec<_> = (0..).map(FunctionId).zip(counts).filter(|&(_, calls)| calls > 0).collect();
@@ -55,9 +61,10 @@ pub fn measure(workbench: &Workbench, suite: &Suite<'_>, events: u64, requests: 
         ensure!(reply.status == 200 && reply.body.contains("\"outcome\""), "GET {path}: {reply:?}");
     }
     milliseconds.sort_by(f64::total_cmp);
-    Ok(Served {
-        events: recording.manifest().counts.events(),
-        bytes: recording.manifest().bytes,
-        milliseconds,
-    })
+    for path in WIDE_QUESTIONS {
+        server.json(path)?;
+    }
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid()))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+    Ok(Served { peak_bytes: 1024 * peak.context("no peak of memory")?.parse::<u64>()?, milliseconds })
 }
