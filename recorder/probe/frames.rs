@@ -80,6 +80,7 @@ impl Stack {
 impl Thread {
     #[inline]
     pub fn reach(&mut self, plan: Plan, site: &'static Site, registers: &Registers) -> Option<()> {
+        memory::prefetch(plan.reads(site, 0).as_ptr());
         self.collect_output(plan)?;
         self.watches.restart_if_due(&mut self.ring)?;
         let address = registers.general[usize::from(site.cfa_register) % 16]

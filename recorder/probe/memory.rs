@@ -4,6 +4,7 @@
 //! only has to resume at a `return false`.
 
 use core::arch::global_asm;
+use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 
 use crate::wire::plan::SMALL_BYTES;
 
@@ -199,17 +200,31 @@ pub fn word(address: u64) -> Option<u64> {
 /// The first bytes of a variable, and zeros after them.
 #[inline]
 pub fn small(address: u64, size: usize, is_in_frame: bool) -> Option<Small> {
-    let mut bytes = Small::default();
-    if is_in_frame {
-        for (index, word) in bytes.iter_mut().enumerate().take(size.div_ceil(8)) {
+    if !is_in_frame {
+        return small_elsewhere(address, size);
+    }
+    // Word by word, so that they stay in registers.
+    Some(core::array::from_fn(|index| match size.saturating_sub(8 * index) {
+        0 => 0,
+        left => {
             // SAFETY: the variable is in the running frame, and its caller's lies above that.
             let whole = unsafe { (address as *const u64).add(index).read_unaligned() };
-            *word = whole & u64::MAX >> (8 * 8_usize.saturating_sub(size - 8 * index));
+            whole & u64::MAX >> (8 * 8_usize.saturating_sub(left))
         }
-    } else {
-        read(address, &mut bytes_of_mut(&mut bytes)[..size.min(size_of::<Small>())])?;
-    }
+    }))
+}
+
+#[inline(never)]
+fn small_elsewhere(address: u64, size: usize) -> Option<Small> {
+    let mut bytes = Small::default();
+    read(address, &mut bytes_of_mut(&mut bytes)[..size.min(size_of::<Small>())])?;
     Some(bytes)
+}
+
+#[inline]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: it is a hint, which never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
 }
 
 /// Comparing arrays with `==` would call `memcmp`.

@@ -1,5 +1,6 @@
 //! A thread's end of its ring. A full ring makes the thread wait; no event is ever dropped.
 
+use core::arch::asm;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
@@ -89,6 +90,7 @@ impl Ring {
         if self.head + words as u64 > self.limit {
             self.make_room(words)?;
         }
+        self.claim_ahead(words);
         let record = self.advance(words);
         record[0] = Head::new(tag, plan, index, payload_words).0;
         Some(&mut record[1..])
@@ -123,6 +125,18 @@ impl Ring {
     pub fn send_words(&mut self, channel: Channel, text: &[u8]) -> Option<()> {
         let text = &text[..text.len().min(MAX_TEXT_BYTES)];
         self.send_text(Tag::Printed, channel as u32, [self.tick(1), text.len() as u64], text)
+    }
+
+    /// The ring's lines are in the recorder's cache, and a write would wait for each to come over.
+    #[inline]
+    fn claim_ahead(&self, words: usize) {
+        const AHEAD_WORDS: usize = 256;
+        const LINE_WORDS: usize = 8;
+        for word in (0..words).step_by(LINE_WORDS) {
+            let address = self.words.wrapping_add((self.head as usize + AHEAD_WORDS + word) % RING_WORDS);
+            // SAFETY: it is a hint, which never faults.
+            unsafe { asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly)) };
+        }
     }
 
     #[inline]

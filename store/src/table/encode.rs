@@ -23,7 +23,7 @@ pub fn delta(out: &mut Vec<u8>, numbers: &[i64]) {
         for ((delta, number), before) in deltas.iter_mut().zip(block).zip(before) {
             *delta = number.wrapping_sub(*before);
             varies |= *delta ^ first;
-            negative_bits |= (*delta >> 63) & !*delta | (*delta >> 63) & 1;
+            negative_bits |= (*delta >> 63) & (!*delta | 1);
         }
         // Any base that is at most the least difference decodes alike. Using few bases means that the
         // same differences give the same bytes in every block.

@@ -34,8 +34,9 @@ const ZSTD_LEVEL: i32 = 1;
 pub struct TableWriter {
     schema: &'static Schema,
     dir: PathBuf,
-    /// The open page's numbers, row by row.
+    /// The open page's numbers, column by column, each with room for `room` rows.
     numbers: Vec<i64>,
+    room: usize,
     texts: Vec<Texts>,
     text_bytes: usize,
     page_rows: usize,
@@ -63,6 +64,7 @@ impl TableWriter {
             schema,
             dir: dir.to_owned(),
             numbers: Vec::new(),
+            room: 0,
             texts: schema.texts.iter().map(|_| Texts::default()).collect(),
             text_bytes: 0,
             page_rows: 0,
@@ -118,7 +120,12 @@ impl TableWriter {
     #[inline]
     pub fn push<const N: usize>(&mut self, numbers: [i64; N]) {
         debug_assert_eq!(N, self.schema.numbers.len());
-        self.numbers.extend_from_slice(&numbers);
+        if self.page_rows == self.room {
+            self.grow();
+        }
+        let (room, row) = (self.room, self.page_rows);
+        let cells = &mut self.numbers[row..];
+        numbers.into_iter().enumerate().for_each(|(column, number)| cells[column * room] = number);
         self.rows += 1;
         self.page_rows += 1;
         if self.page_rows == self.schema.page_rows || self.text_bytes > PAGE_TEXT_BYTES {
@@ -172,6 +179,17 @@ impl TableWriter {
         self.error.clone().map_or_else(|| Ok(self.layout()), Err)
     }
 
+    /// Most tables stay small. The odd size keeps the columns out of each other's sets in the processor's cache.
+    #[cold]
+    fn grow(&mut self) {
+        let room = (8 * self.room).min(self.schema.page_rows) + 8;
+        let mut numbers = vec![0; room * self.schema.numbers.len()];
+        for (index, wider) in numbers.chunks_exact_mut(room).enumerate() {
+            wider[..self.room].copy_from_slice(&self.numbers[index * self.room..][..self.room]);
+        }
+        (self.numbers, self.room) = (numbers, room);
+    }
+
     fn next_path(&self) -> PathBuf {
         self.dir.join(part_name(self.schema.name, self.parts.len()))
     }
@@ -210,7 +228,6 @@ impl TableWriter {
     }
 
     fn clear_page(&mut self) {
-        self.numbers.clear();
         for column in &mut self.texts {
             column.bytes.clear();
             column.ends.clear();
@@ -224,7 +241,6 @@ impl TableWriter {
             none => none.insert(zstd::bulk::Compressor::new(ZSTD_LEVEL)?),
         };
         let mut page = EncodedPage { rows: self.page_rows, keys: [0; 3], columns: Vec::new() };
-        let mut column = Vec::with_capacity(self.page_rows);
         let mut body = Vec::with_capacity(self.page_rows * 4);
         let mut compressed = Vec::new();
         let mut compress = |body: &mut Vec<u8>| {
@@ -237,24 +253,21 @@ impl TableWriter {
         };
 
         for (index, (_, encoding)) in self.schema.numbers.iter().enumerate() {
-            column.clear();
-            column.extend(self.numbers.chunks_exact(self.schema.numbers.len()).map(|row| row[index]));
+            let column = &self.numbers[index * self.room..][..self.page_rows];
             if index == 0 {
                 let widen =
                     |[first, least, most]: [i64; 3], &key: &i64| [first, least.min(key), most.max(key)];
                 page.keys = column.iter().fold([column[0]; 3], widen);
             }
             match encoding {
-                Number::Delta => encode::delta(&mut body, &column),
-                Number::Plain => encode::plain(&mut body, &column),
+                Number::Delta => encode::delta(&mut body, column),
+                Number::Plain => encode::plain(&mut body, column),
             }
             compress(&mut body)?;
         }
         for texts in &self.texts {
-            column.clear();
-            column.push(texts.ends[0].into());
-            column.extend(texts.ends.windows(2).map(|ends| i64::from(ends[1] - ends[0])));
-            encode::delta(&mut body, &column);
+            let later = texts.ends.windows(2).map(|ends| i64::from(ends[1] - ends[0]));
+            encode::delta(&mut body, &Vec::from_iter([texts.ends[0].into()].into_iter().chain(later)));
             body.extend_from_slice(&texts.bytes);
             compress(&mut body)?;
         }

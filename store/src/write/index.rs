@@ -12,8 +12,7 @@ use crate::table::TableWriter;
 
 /// Takes calls in call order. The sorts are stable, so each function's calls stay in that order.
 pub struct CallIndex {
-    /// The calls so far, by [`group`].
-    counts: HashMap<i64, i64>,
+    counts: Counts,
     dropped_calls: u64,
     /// Function, step, dropped calls (0 for a frame), dropped stretch.
     by_function: Sorter<4>,
@@ -26,11 +25,37 @@ fn group(function: i64, test: i64) -> i64 {
     function << 32 | (test + 1)
 }
 
+/// The calls so far, by [`group`]. The map outgrows the processor's cache, so each function's latest group is apart.
+struct Counts {
+    latest: Vec<(i64, i64)>,
+    earlier: HashMap<i64, i64>,
+}
+
+impl Counts {
+    const LATEST: usize = 1 << 12;
+
+    fn new() -> Self {
+        Self { latest: vec![(ABSENT, 0); Self::LATEST], earlier: HashMap::default() }
+    }
+
+    #[inline]
+    fn add(&mut self, function: i64, test: i64, calls: i64) -> i64 {
+        let (wanted, (latest, count)) =
+            (group(function, test), &mut self.latest[function as usize % Self::LATEST]);
+        if *latest != wanted {
+            self.earlier.insert(*latest, *count);
+            (*latest, *count) = (wanted, self.earlier.get(&wanted).copied().unwrap_or(0));
+        }
+        *count += calls;
+        *count
+    }
+}
+
 impl CallIndex {
     pub fn new(dir: &Path) -> Self {
         let work = dir.join(WORK_DIR);
         Self {
-            counts: HashMap::default(),
+            counts: Counts::new(),
             dropped_calls: 0,
             by_function: Sorter::new(work.join("calls.sort")),
             by_test: Sorter::new(work.join("test_calls.sort")),
@@ -42,15 +67,13 @@ impl CallIndex {
     pub fn kept(&mut self, function: i64, test: i64, frame: i64, path: i64) -> i64 {
         self.by_function.push([function, frame, 0, ABSENT]);
         self.by_test.push([group(function, test), frame, 0, path]);
-        let count = self.counts.entry(group(function, test)).or_default();
-        *count += 1;
-        *count
+        self.counts.add(function, test, 1)
     }
 
     pub fn dropped(&mut self, function: i64, test: i64, from: i64, stretch: i64, calls: i64) {
         self.by_function.push([function, from, calls, stretch]);
         self.by_test.push([group(function, test), from, calls, stretch]);
-        *self.counts.entry(group(function, test)).or_default() += calls;
+        self.counts.add(function, test, calls);
         self.dropped_calls += calls as u64;
     }
 

@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 use crate::error::{Context, Error, Result};
 use crate::varint;
 
-const BATCH_RECORDS: usize = 1 << 15;
+/// A batch is still in the processor's cache when it is sorted.
+const BATCH_BYTES: usize = 256 << 10;
 const WRITE_RECORDS: usize = 2048;
-/// What a merge holds of each batch.
-const WINDOW_BYTES: usize = 8 << 10;
+/// What a merge holds of each batch. Most wait for their turn, so a window grows only as it is read.
+const WINDOW_BYTES: Range<usize> = 512..8 << 10;
 
 /// A stable sort of records by their first number.
 ///
@@ -25,6 +26,7 @@ pub struct Sorter<const N: usize> {
     records: Vec<[i64; N]>,
     /// The buffer in which their keys and positions are sorted.
     order: Vec<(i64, u32)>,
+    packed: Vec<u8>,
     /// Where each batch in the file ends.
     ends: Vec<u64>,
     error: Option<Error>,
@@ -37,7 +39,7 @@ impl<const N: usize> Sorter<N> {
 
     /// Takes over the batches that another sorter [saved](Self::save).
     pub fn resume(path: PathBuf, ends: Vec<u64>) -> Self {
-        Self { path, records: Vec::new(), order: Vec::new(), ends, error: None }
+        Self { path, records: Vec::new(), order: Vec::new(), packed: Vec::new(), ends, error: None }
     }
 
     /// A sorter with the same records, whose file is in `dir`.
@@ -61,7 +63,7 @@ impl<const N: usize> Sorter<N> {
     #[inline]
     pub fn push(&mut self, record: [i64; N]) {
         self.records.push(record);
-        if self.records.len() == BATCH_RECORDS {
+        if self.records.len() == BATCH_BYTES / size_of::<[i64; N]>() {
             self.spill();
         }
     }
@@ -103,9 +105,10 @@ impl<const N: usize> Sorter<N> {
         self.order.sort_by_key(|&(key, _)| key);
 
         let mut file = File::options().create(true).write(true).truncate(false).open(&self.path)?;
-        file.seek(SeekFrom::Start(self.bytes()))?;
-        let mut bytes = vec![0; WRITE_RECORDS * max_record_bytes(N)];
         let (mut previous, mut end) = (&[0; N], self.bytes());
+        file.seek(SeekFrom::Start(end))?;
+        let bytes = &mut self.packed;
+        bytes.resize(WRITE_RECORDS * max_record_bytes(N), 0);
         for some in self.order.chunks(WRITE_RECORDS) {
             let mut used = 0;
             for &(_, index) in some {
@@ -224,7 +227,8 @@ impl<const N: usize> Batch<N> {
     fn refill(&mut self, mut file: &File) -> io::Result<()> {
         let kept = self.unread.len();
         self.window.copy_within(self.unread.clone(), 0);
-        let wanted = (self.rest.end - self.rest.start).min((WINDOW_BYTES - kept) as u64);
+        let room = (2 * self.unread.end).clamp(WINDOW_BYTES.start, WINDOW_BYTES.end);
+        let wanted = (self.rest.end - self.rest.start).min((room - kept) as u64);
         self.unread = 0..kept + wanted as usize;
         self.window.resize(self.unread.end + max_record_bytes(N), 0);
         file.seek(SeekFrom::Start(self.rest.start))?;
@@ -243,7 +247,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut sorter = Sorter::new(dir.path().join("records"));
         let mut records = Vec::new();
-        for serial in 0..BATCH_RECORDS as i64 * 2 + 100 {
+        for serial in 0..BATCH_BYTES as i64 / 8 {
             let record = [rng.i64(-50..50), serial, rng.i64(..) >> rng.u32(..64)];
             sorter.push(record);
             records.push(record);

@@ -6,49 +6,68 @@ use std::ops::{BitAnd, BitOr, Sub};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bits {
     low: u128,
-    /// Never ends in 0, so that equal sets compare equal.
-    high: Vec<u128>,
+    /// Never empty and never ends in 0, so that equal sets compare equal.
+    high: Option<Box<[u128]>>,
 }
 
 impl Bits {
-    fn word(&self, index: usize) -> u128 {
-        if index == 0 { self.low } else { self.high.get(index - 1).copied().unwrap_or(0) }
+    #[inline]
+    fn high(&self) -> &[u128] {
+        self.high.as_deref().unwrap_or_default()
     }
 
+    #[inline]
+    fn word(&self, index: usize) -> u128 {
+        if index == 0 { self.low } else { self.high().get(index - 1).copied().unwrap_or(0) }
+    }
+
+    #[inline]
     pub fn has(&self, number: usize) -> bool {
         self.word(number / 128) >> (number % 128) & 1 != 0
     }
 
+    #[inline]
     pub fn add(&mut self, number: usize) {
-        if number < 128 {
-            self.low |= 1 << number;
-        } else {
-            self.high.resize(self.high.len().max(number / 128), 0);
-            self.high[number / 128 - 1] |= 1 << (number % 128);
-        }
+        if number < 128 { self.low |= 1 << number } else { self.add_high(number) }
     }
 
+    #[cold]
+    fn add_high(&mut self, number: usize) {
+        let mut high = self.high.take().map_or_else(Vec::new, Vec::from);
+        high.resize(high.len().max(number / 128), 0);
+        high[number / 128 - 1] |= 1 << (number % 128);
+        self.high = Some(high.into());
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.low == 0 && self.high.is_empty()
+        self.low == 0 && self.high.is_none()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> + '_ {
-        (0..=self.high.len()).flat_map(|index| {
-            let rests =
-                std::iter::successors(Some(self.word(index)), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|rest| *rest != 0).map(move |rest| index * 128 + rest.trailing_zeros() as usize)
+        let (mut index, mut rest) = (0, self.low);
+        std::iter::from_fn(move || {
+            while rest == 0 {
+                (rest, index) = (*self.high().get(index)?, index + 1);
+            }
+            let bit = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            Some(index * 128 + bit)
         })
     }
 
     #[inline]
-    fn combine(&self, other: &Self, operation: impl Fn(u128, u128) -> u128) -> Self {
-        let mut result = Self { low: operation(self.low, other.low), high: Vec::new() };
-        let words = self.high.len().max(other.high.len());
-        if words != 0 {
-            result.high.extend((1..=words).map(|index| operation(self.word(index), other.word(index))));
-            while result.high.pop_if(|last| *last == 0).is_some() {}
-        }
-        result
+    fn combine(&self, other: &Self, operation: fn(u128, u128) -> u128) -> Self {
+        let is_large = self.high.is_some() || other.high.is_some();
+        let high = if is_large { self.combine_high(other, operation) } else { None };
+        Self { low: operation(self.low, other.low), high }
+    }
+
+    #[cold]
+    fn combine_high(&self, other: &Self, operation: fn(u128, u128) -> u128) -> Option<Box<[u128]>> {
+        let word = |index| operation(self.word(index), other.word(index));
+        let last = (1..=self.high().len().max(other.high().len())).rfind(|index| word(*index) != 0)?;
+        Some((1..=last).map(word).collect())
     }
 }
 
@@ -65,6 +84,7 @@ macro_rules! operators {
         impl $operator<&Bits> for &Bits {
             type Output = Bits;
 
+            #[inline]
             fn $method(self, other: &Bits) -> Bits {
                 self.combine(other, $operation)
             }
@@ -73,6 +93,7 @@ macro_rules! operators {
         impl $operator<&Bits> for Bits {
             type Output = Bits;
 
+            #[inline]
             fn $method(self, other: &Bits) -> Bits {
                 self.combine(other, $operation)
             }

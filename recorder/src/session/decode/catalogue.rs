@@ -34,8 +34,10 @@ pub struct Module {
     files: Vec<Option<FileId>>,
     variables: Vec<Option<VariableId>>,
     points: Vec<Option<PointId>>,
-    /// By body and the hash of its set of lines.
-    paths: HashMap<(u32, u128), PathId>,
+    /// For each body, by the hash of its set of lines.
+    paths: Vec<HashMap<u128, PathId>>,
+    /// For each body, the entry of those that was last wanted.
+    last_paths: Vec<Option<(u128, PathId)>>,
 }
 
 impl Catalogue {
@@ -45,6 +47,8 @@ impl Catalogue {
             vec![None; legend.variables.len()],
             vec![None; legend.points.len()],
         );
+        let (paths, last_paths) =
+            (vec![HashMap::default(); legend.bodies.len()], vec![None; legend.bodies.len()]);
         self.modules.push(Module {
             legend,
             shapes: Shapes::default(),
@@ -52,7 +56,8 @@ impl Catalogue {
             files,
             variables,
             points,
-            paths: HashMap::default(),
+            paths,
+            last_paths,
         });
         let module = self.modules.len() - 1;
         for body in 0..self.modules[module].legend.bodies.len() {
@@ -141,12 +146,15 @@ impl Catalogue {
     /// `ran` has a bit for each of the body's lines.
     #[inline]
     pub fn path(&mut self, module: usize, body: u32, ran: &[u64], writer: &mut RunWriter) -> PathId {
-        let Module { paths, legend, functions, .. } = &mut self.modules[module];
+        let Module { paths, last_paths, legend, functions, .. } = &mut self.modules[module];
         let key = ran
             .iter()
             .rev()
             .fold(0_u128, |key, word| key.wrapping_mul(0x1_0000_0000_0000_013b) ^ u128::from(*word));
-        *paths.entry((body, key)).or_insert_with(|| {
+        if let Some((_, path)) = last_paths[body as usize].filter(|(last, _)| *last == key) {
+            return path;
+        }
+        let path = *paths[body as usize].entry(key).or_insert_with(|| {
             let all = legend.bodies[body as usize].lines.iter().enumerate();
             let lines = all
                 .filter(|(index, _)| ran[index / 64] >> (index % 64) & 1 != 0)
@@ -156,7 +164,9 @@ impl Catalogue {
                 .paths
                 .entry((functions[body as usize], lines))
                 .or_insert_with_key(|(function, lines)| writer.path(*function, lines))
-        })
+        });
+        last_paths[body as usize] = Some((key, path));
+        path
     }
 
     pub fn add_unrecorded(

@@ -28,14 +28,46 @@ pub fn hash(bytes: &[u8], seed: u64) -> Hash {
     [wide as u64, (wide >> 64) as u64]
 }
 
+/// The latest entry for each of some hashes.
+#[derive(Clone)]
+struct Recent<T> {
+    entries: Vec<T>,
+    /// A byte of each entry's hash. Most misses end here, in far less memory than the entries take.
+    marks: Vec<u8>,
+}
+
+impl<T: Copy> Recent<T> {
+    fn new(none: T) -> Self {
+        Self { entries: vec![none; REMEMBERED], marks: vec![0; REMEMBERED] }
+    }
+
+    #[inline]
+    fn place(hash: Hash) -> (usize, u8) {
+        (hash[0] as usize % REMEMBERED, (hash[0] >> 56) as u8)
+    }
+
+    /// The entry may yet be another hash's.
+    #[inline]
+    fn candidate(&self, hash: Hash) -> Option<T> {
+        let (slot, mark) = Self::place(hash);
+        (self.marks[slot] == mark).then(|| self.entries[slot])
+    }
+
+    #[inline]
+    fn insert(&mut self, hash: Hash, entry: T) {
+        let (slot, mark) = Self::place(hash);
+        (self.marks[slot], self.entries[slot]) = (mark, entry);
+    }
+}
+
 pub struct Nodes {
     pub writer: RunWriter,
     /// The step that new nodes are first seen at.
     pub seen: Step,
     written: u64,
-    by_content: Vec<Value>,
+    by_content: Recent<Value>,
     /// What raw bytes turned out to be, so that they need not be taken apart again.
-    by_bytes: Vec<(Hash, Value)>,
+    by_bytes: Recent<(Hash, Value)>,
     shapes: HashMap<Shape, ShapeId>,
     untyped_missing: Vec<(Language, ShapeId)>,
     child_ids: Vec<ValueId>,
@@ -50,8 +82,8 @@ impl Nodes {
             writer,
             seen: Step(1),
             written: 0,
-            by_content: vec![none; REMEMBERED],
-            by_bytes: vec![([0; 2], none); REMEMBERED],
+            by_content: Recent::new(none),
+            by_bytes: Recent::new(([0; 2], none)),
             shapes,
             untyped_missing: Vec::new(),
             child_ids,
@@ -93,19 +125,18 @@ impl Nodes {
 
     #[inline]
     pub fn known(&self, hash: Hash) -> Option<Value> {
-        Some(self.by_content[hash[0] as usize % REMEMBERED])
-            .filter(|value| value.hash == hash && self.is_near(*value))
+        self.by_content.candidate(hash).filter(|value| value.hash == hash && self.is_near(*value))
     }
 
     #[inline]
     pub fn recall(&self, bytes: Hash) -> Option<Value> {
-        let (key, value) = self.by_bytes[bytes[0] as usize % REMEMBERED];
+        let (key, value) = self.by_bytes.candidate(bytes)?;
         (key == bytes && self.is_near(value)).then_some(value)
     }
 
     #[inline]
     pub fn remember(&mut self, bytes: Hash, value: Value) {
-        self.by_bytes[bytes[0] as usize % REMEMBERED] = (bytes, value);
+        self.by_bytes.insert(bytes, (bytes, value));
     }
 
     /// Writes a node with the children from `first_child` on.
@@ -125,7 +156,7 @@ impl Nodes {
             seen: self.seen,
         });
         self.written = self.written.max(id.0 + 1);
-        self.by_content[hash[0] as usize % REMEMBERED] = Value { id, hash };
+        self.by_content.insert(hash, Value { id, hash });
         Value { id, hash }
     }
 
