@@ -73,7 +73,7 @@ pub struct Function {
 }
 
 /// A function that the program holds but that ran without probes, if it ran.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Unrecorded {
     pub name: String,
     /// What to pass to `--include`, where that would help.

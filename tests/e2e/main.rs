@@ -25,6 +25,7 @@ mod gdb;
 mod generated;
 mod java;
 mod journal;
+mod kept_plans;
 mod launchers;
 mod lifetimes;
 mod main_job;

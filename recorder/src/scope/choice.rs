@@ -23,6 +23,10 @@ impl<P> Choices<P> {
         self.0.push(Choice { typed: typed.to_owned(), pattern, has_matched: has_matched.into() });
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Tries every pattern, so that each one that matches is marked.
     pub fn any(&self, matches: impl Fn(&P) -> bool) -> bool {
         let matching = self.0.iter().filter(|choice| matches(&choice.pattern));

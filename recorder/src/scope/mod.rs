@@ -153,6 +153,10 @@ impl Scope {
         self.excluded.any(|(functions, files)| functions.matches(function) || files.matches(path))
     }
 
+    pub(crate) fn has_function_patterns(&self) -> bool {
+        !self.excluded.is_empty() || !self.focused.is_empty()
+    }
+
     pub fn focuses(&self, function: &str) -> bool {
         self.focused.any(|pattern| pattern.matches(function))
     }

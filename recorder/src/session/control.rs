@@ -28,7 +28,7 @@ use super::wire::events::Head;
 use super::wire::plan::Header;
 use super::{Status, shared, starts};
 use crate::native::doctests::{Doctests, Example};
-use crate::native::plan::{self, Mode, Planned};
+use crate::native::plan::{self, Mode, Plan, Planned};
 use crate::{Settings, jvm, python};
 
 /// What these load is the project's build, not its run: procedural macros and plug-ins.
@@ -364,7 +364,7 @@ impl Control {
             return None;
         };
         self.notices.send(Notice::Findings { problems, unrecorded, other_symbols }).ok();
-        let (mut bytes, legend) = plan?;
+        let Plan { code: mut bytes, legend } = plan?;
         if self.plan_count == Head::MAX_PLANS {
             fail("the run has too many binaries", "record fewer tests at a time");
             return None;

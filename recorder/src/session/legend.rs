@@ -1,14 +1,17 @@
 //! What the numbers in a plan's events stand for.
 
 use backstory_store::model::{Language, PointKind, Role, SourceFile};
+use serde::{Deserialize, Serialize};
 
 use crate::native::debug::functions::Line;
 pub use crate::native::debug::sources::FileIndex;
 use crate::native::types::{Traits, TypeId, Types};
 use crate::session::wire::plan::SiteKind;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Legend {
+    /// A kept plan has them read again.
+    #[serde(skip)]
     pub files: Vec<SourceFile>,
     pub types: Types,
     pub traits: Vec<Traits>,
@@ -28,7 +31,7 @@ impl Legend {
 }
 
 /// A function as it was compiled: one instance of a generic, or one place where it is inlined.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Body {
     pub name: String,
     pub declared: Line,
@@ -45,7 +48,7 @@ pub struct Body {
     pub caller: Option<(u32, Option<u32>)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Variable {
     pub body: u32,
     pub name: String,
@@ -66,7 +69,7 @@ impl Variable {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Point {
     pub body: u32,
     pub kind: PointKind,
@@ -76,7 +79,7 @@ pub struct Point {
     pub variables: Vec<u32>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Site {
     pub kind: SiteKind,
     /// For a line, the innermost body. Otherwise the function's own.

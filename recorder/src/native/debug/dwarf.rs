@@ -27,6 +27,8 @@ pub struct Dwarf<'a> {
     pub units: Vec<Unit<'a>>,
     /// A `.dwo` file that the module names but that could not be read.
     pub missing_part: Option<PathBuf>,
+    /// None of it is in another file.
+    pub is_self_contained: bool,
     /// How many of the units are in the module's own `.debug_info`. They come first.
     in_main_section: usize,
     /// The types that have a unit to themselves.
@@ -151,7 +153,9 @@ impl<'a> Dwarf<'a> {
             _ => None,
         };
         let by_signature = units.iter().enumerate().filter_map(signed).collect();
-        Ok(Self { units, missing_part, in_main_section, by_signature })
+        let is_self_contained =
+            separate.is_none() && units.iter().all(|unit| unit.skeleton.1.dwo_id.is_none());
+        Ok(Self { units, missing_part, is_self_contained, in_main_section, by_signature })
     }
 
     pub fn root(&'a self, unit: usize) -> Die<'a> {

@@ -1,16 +1,19 @@
 //! The source files that are recorded, and what their text says about a line.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use backstory_store::model::SourceFile;
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{Placement, Scope};
 
 /// Larger files are generated data; their lines are still recorded, without text.
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileIndex(pub u32);
 
 pub struct Sources<'a> {
@@ -26,7 +29,44 @@ struct Source {
     text: std::cell::OnceCell<Option<(String, Vec<usize>)>>,
 }
 
+/// All that a planner learnt of the files.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Consulted {
+    /// Each file that was asked about, the recorded ones first and in their order.
+    placed: Vec<(OsString, Option<FileIndex>)>,
+    /// Each recorded file's path and package, and if it was to be read, a hash of the text that it had.
+    recorded: Vec<(String, Option<String>, Option<Option<u128>>)>,
+}
+
 impl<'a> Sources<'a> {
+    pub fn consulted(&self) -> Consulted {
+        let is_alias = |path: &Path, index: FileIndex| self.files[index.0 as usize].original != path;
+        let mut placed = Vec::from_iter(&self.known);
+        placed.sort_by_key(|(path, index)| {
+            (index.is_none_or(|it| is_alias(path, it)), index.map(|it| it.0), *path)
+        });
+        let described = |source: &Source| {
+            let hash = |text: &Option<(String, _)>| text.as_ref().map(|(text, _)| xxh3_128(text.as_bytes()));
+            (source.path.clone(), source.package.clone(), source.text.get().map(hash))
+        };
+        Consulted {
+            placed: placed.into_iter().map(|(path, index)| (path.into(), *index)).collect(),
+            recorded: self.files.iter().map(described).collect(),
+        }
+    }
+
+    /// Asks all that again. `None` if any answer differs.
+    pub fn again(scope: &'a Scope, earlier: &Consulted) -> Option<Self> {
+        let mut sources = Self::new(scope);
+        earlier.placed.iter().for_each(|(path, _)| _ = sources.index(path.as_ref()));
+        for (source, _) in
+            sources.files.iter().zip(&earlier.recorded).filter(|(_, (.., text))| text.is_some())
+        {
+            source.text.get_or_init(|| sources.read(&source.original));
+        }
+        (sources.consulted() == *earlier).then_some(sources)
+    }
+
     pub fn new(scope: &'a Scope) -> Self {
         Self { scope, known: HashMap::default(), files: Vec::new() }
     }

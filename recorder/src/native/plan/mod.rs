@@ -2,6 +2,7 @@
 //! tested process, and the legend by which its events are read.
 
 mod bits;
+mod cache;
 mod code;
 mod effects;
 mod emit;
@@ -30,6 +31,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use backstory_store::model::{Problem, Unrecorded};
+use serde::{Deserialize, Serialize};
 
 use self::module::Planner;
 use super::debug::dwarf::{Dwarf, Storage};
@@ -53,9 +55,17 @@ pub enum Mode {
     CountStatements,
 }
 
-#[derive(Default)]
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    /// What the probe maps. The cache keeps it as it is.
+    #[serde(skip)]
+    pub code: Vec<u8>,
+    pub legend: Legend,
+}
+
+#[derive(Default, Serialize, Deserialize)]
 pub struct Planned {
-    pub plan: Option<(Vec<u8>, Legend)>,
+    pub plan: Option<Plan>,
     pub problems: Vec<Problem>,
     /// The project's own functions that have no probes.
     pub unrecorded: Vec<Unrecorded>,
@@ -99,6 +109,12 @@ pub struct Module<'a> {
 pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
     let Module { bytes, path, name, is_own, line_shift } = *module;
     let Some(mut image) = Image::parse(bytes) else { return Planned::default() };
+    let has_debug_information = image.section(".debug_info").is_some();
+    let mut entry =
+        (mode == Mode::Record && has_debug_information).then(|| cache::Entry::of(module, settings)).flatten();
+    if let Some(kept) = entry.as_ref().and_then(cache::Entry::load) {
+        return kept;
+    }
     let storage = Storage::new();
     let dwarf = match Dwarf::load(&image.elf, path, &storage) {
         Ok(dwarf) => dwarf,
@@ -121,6 +137,8 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
     let mut files = place(None);
     if is_own && files.iter().flatten().all(Option::is_none) {
         files = place(lines::renamed_root(&dwarf, settings.scope.root()).as_deref());
+        // Which files exist has had a say.
+        entry = None;
     }
     let wanted = || (0..files.len()).filter(|unit| files[*unit].iter().any(Option::is_some));
     let is_catch2_library = || image.section(".interp").is_none() && module::catch2_hook(&image).is_some();
@@ -158,7 +176,7 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
     legend.files = sources.files();
 
     let mut planned =
-        Planned { plan: bytes.map(|bytes| (bytes, legend)), unrecorded: excluded, ..Planned::default() };
+        Planned { plan: bytes.map(|code| Plan { code, legend }), unrecorded: excluded, ..Planned::default() };
     planned.problems = refusal_problems(name, &refused);
     planned.problems.extend(dwarf.missing_part.as_ref().map(|part| Problem {
         detail: format!(
@@ -178,6 +196,7 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
         .filter(|(address, _)| !handled.contains(address))
         .map(|(_, symbol)| (*symbol).into())
         .collect();
+    entry.filter(|_| dwarf.is_self_contained).and_then(|entry| entry.save(&planned, &sources));
     planned
 }
 

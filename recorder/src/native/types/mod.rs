@@ -14,6 +14,7 @@ mod rust_states;
 mod traits;
 
 use backstory_store::model::Language;
+use serde::{Deserialize, Serialize};
 
 pub use self::classes::bit_field;
 pub use self::cpp::short_cpp_name;
@@ -23,10 +24,10 @@ pub use self::rust_crates::{ANYHOW, crate_of};
 pub use self::traits::{Owned, Traits};
 use crate::session::wire::plan::OpKind;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TypeId(pub u32);
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Types(Vec<Type>);
 
 impl std::ops::Index<TypeId> for Types {
@@ -48,7 +49,7 @@ impl Types {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Type {
     pub name: String,
     pub size: u32,
@@ -56,7 +57,7 @@ pub struct Type {
     pub kind: Kind,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Kind {
     Int {
         signed: bool,
@@ -70,7 +71,7 @@ pub enum Kind {
     /// Shown as this text whatever its bytes are.
     Opaque(String),
     /// Cannot be shown, for this reason.
-    Missing(&'static str),
+    Missing(#[serde(deserialize_with = "leaked")] Word),
     Enumeration {
         cases: Vec<(u128, String)>,
         signed: bool,
@@ -97,7 +98,8 @@ pub enum Kind {
     Range {
         start: Option<Field>,
         end: Option<Field>,
-        dots: &'static str,
+        #[serde(deserialize_with = "leaked")]
+        dots: Word,
     },
     Duration {
         seconds: u32,
@@ -106,20 +108,28 @@ pub enum Kind {
     Pointer(Pointer),
 }
 
-#[derive(Clone, Copy, Debug)]
+/// Under this name serde does not try to borrow it.
+type Word = &'static str;
+
+/// Few types have a word, and each is a few bytes.
+fn leaked<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Word, D::Error> {
+    Ok(String::deserialize(from)?.leak())
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Tag {
     pub at: u32,
     pub size: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub label: String,
     pub fields: Vec<Field>,
     pub style: RecordStyle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RecordStyle {
     Named,
     Tuple,
@@ -127,7 +137,7 @@ pub enum RecordStyle {
     Union,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     pub at: u32,
@@ -137,7 +147,7 @@ pub struct Field {
 }
 
 /// Anything whose content lies elsewhere: a reference, a box, a string, a container.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pointer {
     /// How the probe finds the content, with the arguments that `OpKind` lists.
     pub walk: OpKind,
@@ -149,7 +159,7 @@ pub struct Pointer {
     pub content: Content,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hold {
     Owned,
     /// Owned with others, as by `Rc`.
@@ -160,7 +170,7 @@ pub enum Hold {
     Raw,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Content {
     One,
     /// One C++ object, which may be of a derived class.

@@ -2,6 +2,7 @@
 
 use backstory_store::model::{Language, ValueLimits};
 use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
 
 use super::{Hold, Kind, RecordStyle, TypeId, Types};
 use crate::session::wire::plan::{OpKind, SMALL_BYTES};
@@ -9,7 +10,7 @@ use crate::session::wire::plan::{OpKind, SMALL_BYTES};
 /// A larger value is fetched part by part, so that the limits apply within it.
 const MAX_WHOLE_BYTES: u32 = 2048;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Traits {
     pub has_pointers: bool,
     /// It points at something that it does not keep alive.
