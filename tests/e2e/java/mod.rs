@@ -5,6 +5,7 @@ mod endings;
 mod flow;
 mod jars;
 mod jdks;
+mod kotlin;
 mod repro;
 mod rewriting;
 mod runners;

@@ -122,3 +122,15 @@ fn a_jvm_without_a_compiler_runs_untouched_and_says_so() {
     Finished::of(project.recorder(&command).env("XDG_CACHE_HOME", &cache)).succeeded();
     assert_eq!(project.calls("describe"), 2);
 }
+
+#[test]
+fn an_unsupported_jdk_runs_untouched() {
+    let Ok(home) = std::env::var("UNSUPPORTED_JDK") else {
+        return skip("UNSUPPORTED_JDK names no JDK from before 17");
+    };
+    let project = Project::empty();
+    project.write("Old.java", "class Old { public static void main(String[] words) { System.out.println(3); } }");
+    project.run(&[&format!("{home}/bin/javac"), "-g", "Old.java"]).succeeded();
+    let recorded = project.record_unchanged(&[&format!("{home}/bin/java"), "Old"]).succeeded();
+    assert_eq!(recorded.said(&["that release is not supported", "use JDK 17 or later"]).stdout, "3\n");
+}
