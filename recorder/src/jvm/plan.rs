@@ -124,13 +124,7 @@ impl Plan {
         variables.extend(has_result.then_some(result));
         let line = (FILE, function.declared);
         points.push(Point { body, kind: PointKind::Entry, line, line_index: None, variables });
-        let site = |kind, point| Site {
-            kind,
-            body,
-            point,
-            ticks: u8::from(kind != SiteKind::Look),
-            ..Site::default()
-        };
+        let site = |kind, point| Site::single(kind, body, point);
         sites.extend([SiteKind::Enter, SiteKind::Exit, SiteKind::Look].map(|kind| site(kind, entry)));
 
         let mut lines: Vec<u32> =

@@ -207,13 +207,7 @@ impl Planned {
         });
         let in_scope = listed(|variable| variable.is_certain() || variable.role == Role::Local);
 
-        let site = |kind, point| Site {
-            kind,
-            body,
-            point,
-            ticks: u8::from(kind != SiteKind::Look),
-            ..Site::default()
-        };
+        let site = |kind, point| Site::single(kind, body, point);
         let enter = if code.flags & code_flag::RESUMABLE == 0 { SiteKind::Enter } else { SiteKind::Poll };
         sites.extend([enter, SiteKind::Exit, SiteKind::Look].map(|kind| site(kind, entry)));
         for ((line, is_loop), index) in lines.iter().zip(loops).zip(0..) {

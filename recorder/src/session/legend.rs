@@ -90,3 +90,10 @@ pub struct Site {
     pub ticks: u8,
     pub forgets: Box<[u16]>,
 }
+
+impl Site {
+    /// For a language that inlines nothing, where every site but a look takes one step.
+    pub fn single(kind: SiteKind, body: u32, point: u32) -> Self {
+        Self { kind, body, point, ticks: u8::from(kind != SiteKind::Look), ..Self::default() }
+    }
+}

@@ -19,7 +19,8 @@ fn inlined_lambdas_properties_and_resumptions_have_their_histories() {
     let (project, library) = (Project::empty(), artifact("org.jetbrains.kotlin:kotlin-stdlib:2.1.0"));
     project.write("Basket.kt", include_str!("../../programs/java/Basket.kt"));
     let compiler = format!("{}:{library}", COMPILER.map(artifact).join(":"));
-    let java = ["java", "-XX:TieredStopAtLevel=1", "-cp", &compiler, "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler"];
+    let java =
+        ["java", "-XX:TieredStopAtLevel=1", "-cp", &compiler, "org.jetbrains.kotlin.cli.jvm.K2JVMCompiler"];
     let options = ["-no-stdlib", "-no-reflect", "-cp", &library, "-d", "classes", "Basket.kt"];
     project.run(&[&java[..], &options].concat()).succeeded();
     project.record_unchanged(&["java", "-cp", &format!("classes:{library}"), "shop.BasketKt"]).succeeded();

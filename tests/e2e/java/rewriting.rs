@@ -129,7 +129,10 @@ fn an_unsupported_jdk_runs_untouched() {
         return skip("UNSUPPORTED_JDK names no JDK from before 17");
     };
     let project = Project::empty();
-    project.write("Old.java", "class Old { public static void main(String[] words) { System.out.println(3); } }");
+    project.write(
+        "Old.java",
+        "class Old { public static void main(String[] words) { System.out.println(3); } }",
+    );
     project.run(&[&format!("{home}/bin/javac"), "-g", "Old.java"]).succeeded();
     let recorded = project.record_unchanged(&[&format!("{home}/bin/java"), "Old"]).succeeded();
     assert_eq!(recorded.said(&["that release is not supported", "use JDK 17 or later"]).stdout, "3\n");

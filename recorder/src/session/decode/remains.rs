@@ -6,7 +6,7 @@ use backstory_store::model::Problem;
 use super::activation::Sink;
 use super::backlog::{Backlog, Limits};
 use super::nodes::Nodes;
-use super::roster;
+use super::results;
 use crate::session::wire::events::RINGS;
 
 pub struct Remains<'a> {
@@ -25,8 +25,8 @@ impl Remains<'_> {
         }
         self.sink.write_waiting_futures();
         let Sink { nodes: Nodes { mut writer, .. }, mut catalogue, panics, last_panics, .. } = self.sink;
-        panics.into_iter().for_each(|(test, message)| roster::explain(writer.test_mut(test), &message));
-        last_panics.into_iter().for_each(|(test, text)| roster::explain_abort(writer.test_mut(test), &text));
+        panics.into_iter().for_each(|(test, message)| results::explain(writer.test_mut(test), &message));
+        last_panics.into_iter().for_each(|(test, text)| results::explain_abort(writer.test_mut(test), &text));
         catalogue.finish(&mut writer);
         if let missed @ 1.. = self.threads_missed {
             let detail = format!("{missed} threads ran unrecorded, because {RINGS} others were alive");
