@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
 use backstory_store::Store;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -26,7 +26,40 @@ const MAX_LOG_BYTES: u64 = 1 << 20;
 
 /// Closing any descriptor of a file drops all the POSIX locks that the process has on it, so no thread
 /// may look at the file's header while another has a connection.
-static IN_USE: Mutex<()> = Mutex::new(());
+static IN_USE: Mutex<Option<Kept>> = Mutex::new(None);
+
+/// Opening takes longer than most questions, so a connection outlasts its write. But not for long: the user
+/// must be free to move or replace the journal beside an idle server.
+const LINGER: Duration = Duration::from_millis(250);
+
+struct Kept {
+    journal: Journal,
+    stamp: Option<Stamp>,
+    since: Instant,
+}
+
+/// The file with its size and time, and whether it has a log. A write to the log changes none of them.
+type Stamp = (PathBuf, u64, SystemTime, bool);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let facts = fs::metadata(path).ok()?;
+    Some((path.to_owned(), facts.len(), facts.modified().ok()?, log(path).exists()))
+}
+
+fn turn() -> MutexGuard<'static, Option<Kept>> {
+    IN_USE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn close_when_idle() {
+    loop {
+        std::thread::sleep(LINGER);
+        let mut kept = turn();
+        kept.take_if(|kept| kept.since.elapsed() >= LINGER);
+        if kept.is_none() {
+            return;
+        }
+    }
+}
 
 /// The journal, within a transaction.
 pub(crate) struct Journal {
@@ -61,7 +94,8 @@ impl Journal {
     /// Gives the default if there is no journal yet.
     pub fn read<T: Default>(store: &Store, work: impl FnOnce(&Self) -> rusqlite::Result<T>) -> Result<T> {
         let path = path(store);
-        let _turn = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = turn();
+        *kept = None;
         let read = || {
             if !path.exists() {
                 return Ok(T::default());
@@ -88,9 +122,12 @@ impl Journal {
         work: impl FnOnce(&Self) -> rusqlite::Result<T>,
     ) -> Result<T> {
         let path = path(store);
-        let _turn = IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = turn();
         let write = || {
-            let journal = Self::open(&path)?;
+            let is_watched = kept.is_some();
+            let current = kept.take().filter(|kept| kept.stamp.is_some() && kept.stamp == stamp(&path));
+            let journal = current.map_or_else(|| Self::open(&path), |kept| Ok(kept.journal))?;
+            journal.connection.busy_timeout(PATIENCE)?;
             journal.set_up()?;
             let level = if durability == Durability::Immediate { "FULL" } else { "NORMAL" };
             journal.connection.execute_batch(&format!("PRAGMA synchronous = {level}; BEGIN IMMEDIATE"))?;
@@ -102,6 +139,9 @@ impl Journal {
                 // If a reader is in the way, a later write does it.
                 _ = journal.connection.busy_timeout(Duration::from_millis(10));
                 _ = journal.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            }
+            if is_watched || std::thread::Builder::new().spawn(close_when_idle).is_ok() {
+                *kept = Some(Kept { journal, stamp: stamp(&path), since: Instant::now() });
             }
             Ok(result)
         };

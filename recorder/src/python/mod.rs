@@ -31,6 +31,8 @@ pub struct Planner {
     plans: HashMap<u128, Vec<u8>>,
     /// The files of dependencies that ran.
     passed_over: HashSet<PathBuf>,
+    /// The last of those with its package, until its functions have been listed.
+    unlisted: Option<(PathBuf, String)>,
     /// The files that interpreters were told to run, as they were written.
     scripts: HashSet<PathBuf>,
     /// The problems and names that have been reported.
@@ -92,10 +94,8 @@ impl Planner {
         let (path, package) = match settings.scope.place_python(&file, library) {
             Placement::Recorded { path, package } if is_source => (path, package),
             Placement::Dependency { package } if is_source && self.passed_over.insert(file.clone()) => {
-                return Some(Answer {
-                    unrecorded: source::passed_over(&file, &package),
-                    ..Answer::default()
-                });
+                self.unlisted = Some((file, package));
+                return None;
             }
             _ => return None,
         };
@@ -130,6 +130,11 @@ impl Planner {
             unrecorded: planned.excluded,
             ..Answer::default()
         })
+    }
+
+    /// The functions of the dependency's file that was just asked about. The process need not wait for this.
+    pub fn list_passed_over(&mut self) -> Option<Vec<Unrecorded>> {
+        self.unlisted.take().map(|(file, package)| source::passed_over(&file, &package))
     }
 
     fn refusal(&mut self, pid: u32, version: &str, reason: &str) -> Answer {

@@ -166,6 +166,10 @@ impl Control {
                 Err(Errno::EINVAL) => return,
                 Err(_) => std::thread::sleep(std::time::Duration::from_millis(1)),
             }
+            if let Some(unrecorded) = self.python.list_passed_over() {
+                let (problems, other_symbols) = Default::default();
+                self.notices.send(Notice::Findings { problems, unrecorded, other_symbols }).ok();
+            }
         }
     }
 
