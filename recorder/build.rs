@@ -31,6 +31,13 @@ fn main() {
         // Lazy binding would run the dynamic linker in the middle of the program's code.
         .args(["-Clink-arg=-Wl,-z,now,-z,defs,-Bsymbolic", "-o"])
         .arg(PathBuf::from(setting("OUT_DIR")).join("probe.so"));
+    // The linker decides which glibc the probe needs, and a release picks one for an old glibc.
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    // Other flags of the user's, such as those for coverage or sanitizers, must stay out of the probe.
+    let flags = setting("CARGO_ENCODED_RUSTFLAGS");
+    rustc.args(flags.split('\x1f').filter(|flag| flag.starts_with("--remap-path-prefix=")));
     let status = rustc.status().expect("the Rust compiler could not be started");
     assert!(status.success(), "the probe did not compile");
 }
