@@ -73,7 +73,10 @@ fn main() -> io::Result<()> {
     match obtain(&out, &packed) {
         Ok(dir) => {
             println!("cargo::rustc-link-search=native={}", dir.display());
-            println!("cargo::rustc-env=DUCKDB_FOUND_IN={}", dir.display());
+            // A release build that carries the library knows no path of the machine that built it.
+            if !dir.starts_with(&out) || env::var("PROFILE").is_ok_and(|profile| profile == "debug") {
+                println!("cargo::rustc-env=DUCKDB_FOUND_IN={}", dir.display());
+            }
             println!("cargo::metadata=linked=1");
         }
         Err(cause) => {

@@ -3,6 +3,7 @@
 //! A [`Store`] is a folder of runs. A [`RunWriter`] fills one run and seals it; a [`Recording`] reads
 //! a sealed one. docs/store.md describes the files.
 
+pub mod cache;
 pub mod model;
 pub mod sql;
 

@@ -26,33 +26,36 @@ pub const LOADER_PATH: &str = if cfg!(target_os = "macos") {
 /// Empty unless the build downloaded the library.
 static PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.gz"));
 
-/// The folder that holds the library; `None` if DuckDB is compiled in.
-pub fn library_dir() -> io::Result<Option<PathBuf>> {
-    let Some(built_with) = option_env!("DUCKDB_FOUND_IN").map(PathBuf::from) else { return Ok(None) };
-    if let Some(dir) = env::var_os("DUCKDB_LIB_DIR").filter(|dir| Path::new(dir).join(LIBRARY).exists()) {
-        return std::path::absolute(dir).map(Some);
+pub enum Library {
+    CompiledIn,
+    In(PathBuf),
+    /// It is inside this program, and must be [unpacked](unpack_into).
+    Packed,
+}
+
+pub fn find() -> Library {
+    let built_with = option_env!("DUCKDB_FOUND_IN").map(PathBuf::from);
+    if built_with.is_none() && PACKED.is_empty() {
+        return Library::CompiledIn;
     }
+    let chosen = env::var_os("DUCKDB_LIB_DIR").and_then(|dir| std::path::absolute(dir).ok());
     // An installed program must not load code from where its build once was: that may be a temporary
     // folder that anyone can make again.
-    if PACKED.is_empty() || is_in_build_tree(&built_with) {
-        return Ok(Some(built_with));
-    }
-    let dir = cache_dir()?.join("backstory").join(format!("duckdb-{VERSION}-{}", env::consts::ARCH));
-    let describe = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", dir.display()));
-    unpack(PACKED, &dir).map_err(describe)?;
-    Ok(Some(dir))
+    let built_with = built_with.filter(|dir| PACKED.is_empty() || is_in_build_tree(dir));
+    chosen.filter(|dir| dir.join(LIBRARY).exists()).or(built_with).map_or(Library::Packed, Library::In)
+}
+
+/// Returns the folder within `cache` that holds the library.
+pub fn unpack_into(cache: &Path) -> io::Result<PathBuf> {
+    let dir = cache.join(format!("duckdb-{VERSION}-{}", env::consts::ARCH));
+    unpack(PACKED, &dir)?;
+    Ok(dir)
 }
 
 /// Whether this program runs from the folder of the profile whose build made `PROFILE/build/CRATE/out/lib`.
 fn is_in_build_tree(built_with: &Path) -> bool {
     let profile = built_with.ancestors().nth(4);
     profile.is_some_and(|profile| env::current_exe().is_ok_and(|program| program.starts_with(profile)))
-}
-
-fn cache_dir() -> io::Result<PathBuf> {
-    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-    let usual = || env::home_dir().map(|home| home.join(".cache"));
-    chosen.or_else(usual).ok_or_else(|| io::Error::other("there is no home folder"))
 }
 
 fn unpack(packed: &[u8], dir: &Path) -> io::Result<()> {

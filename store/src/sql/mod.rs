@@ -14,10 +14,12 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
+use backstory_duckdb::Library;
 use serde::{Deserialize, Serialize};
 pub use views::{VIEWS, View, literal};
 
 use self::protocol::{Reply, Request, Subject};
+use crate::cache;
 use crate::error::{Error, ErrorKind, Result};
 use crate::read::Recording;
 
@@ -89,10 +91,17 @@ impl Engine {
         if !program.exists() {
             return Err(broken(format!("{} is missing", program.display())));
         }
-        let library_dir = backstory_duckdb::library_dir().map_err(|error| {
-            let detail = format!("cannot unpack DuckDB's library: {error}");
-            Error::new(ErrorKind::Unavailable, detail, "set XDG_CACHE_HOME to a folder with 100 MB to spare")
-        })?;
+        let library_dir = match backstory_duckdb::find() {
+            Library::CompiledIn => None,
+            Library::In(dir) => Some(dir),
+            Library::Packed => Some(cache::place(backstory_duckdb::unpack_into).map_err(|error| {
+                Error::new(
+                    ErrorKind::Unavailable,
+                    format!("cannot unpack DuckDB's library: {error}"),
+                    cache::REMEDY,
+                )
+            })?),
+        };
         Ok(Self { program: program.to_owned(), library_dir })
     }
 
