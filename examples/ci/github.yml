@@ -1,5 +1,5 @@
 # Save as .github/workflows/tests.yml, and put your own command in place of `cargo test`.
-# The repository variable BACKSTORY_GIT says where to install backstory from.
+# The repository variables BACKSTORY_URL and BACKSTORY_SHA256 name a release archive; see docs/install.md.
 name: Tests
 
 on:
@@ -21,18 +21,16 @@ jobs:
         with:
           persist-credentials: false
 
-      # Raise the number in the key to upgrade.
-      - id: cache
-        uses: actions/cache@v4
-        with:
-          path: ~/.backstory-install
-          key: backstory-1-${{ runner.os }}-${{ runner.arch }}
       - name: Install backstory
-        if: steps.cache.outputs.cache-hit != 'true'
+        working-directory: ${{ runner.temp }}
         env:
-          BACKSTORY_GIT: ${{ vars.BACKSTORY_GIT }}
-        run: cargo install --locked --root ~/.backstory-install --git "$BACKSTORY_GIT" backstory
-      - run: echo "$HOME/.backstory-install/bin" >> "$GITHUB_PATH"
+          BACKSTORY_URL: ${{ vars.BACKSTORY_URL }}
+          BACKSTORY_SHA256: ${{ vars.BACKSTORY_SHA256 }}
+        run: |
+          curl -fsSL --retry 3 -o backstory.tar.gz "$BACKSTORY_URL"
+          echo "$BACKSTORY_SHA256  backstory.tar.gz" | sha256sum --check
+          tar -xzf backstory.tar.gz --one-top-level=backstory --strip-components=1
+          echo "$PWD/backstory/bin" >> "$GITHUB_PATH"
 
       # The runner signals the step's shell alone, so `exec` lets a cancellation reach backstory.
       # Only the last step needs `--bundle always --keep all`. With `--record on-failure` instead, green runs pay nothing.

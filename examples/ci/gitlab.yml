@@ -1,16 +1,13 @@
 # Save as .gitlab-ci.yml, and put your own image and command in place of Rust's and `cargo test`.
-# The CI/CD variable BACKSTORY_GIT says where to install backstory from.
+# The CI/CD variables BACKSTORY_URL and BACKSTORY_SHA256 name a release archive; see docs/install.md.
 test:
   image: rust:1
   timeout: 45 minutes
-  cache:
-    # Raise the number to upgrade.
-    key: backstory-1
-    paths: [.backstory-install]
-    when: always
   before_script:
-    - test -x .backstory-install/bin/backstory || cargo install --locked --root .backstory-install --git "$BACKSTORY_GIT" backstory
-    - export PATH="$CI_PROJECT_DIR/.backstory-install/bin:$PATH"
+    - curl -fsSL --retry 3 -o /tmp/backstory.tar.gz "$BACKSTORY_URL"
+    - echo "$BACKSTORY_SHA256  /tmp/backstory.tar.gz" | sha256sum --check
+    - tar -xzf /tmp/backstory.tar.gz -C /tmp --one-top-level=backstory --strip-components=1
+    - export PATH="/tmp/backstory/bin:$PATH"
   script:
     # A job that reaches its own timeout may upload nothing, so backstory's is shorter.
     - backstory ci --timeout 1200 --record on-failure --retry 1 --junit junit.xml -- cargo test --no-fail-fast
