@@ -2,6 +2,7 @@
 
 mod bundle;
 pub mod remote;
+mod scratch;
 mod secrets;
 
 pub use bundle::{Exported, ImportedBundle, TemporaryStore, default_run, export, import, is_bundle};

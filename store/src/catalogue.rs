@@ -56,7 +56,7 @@ pub fn manifests(store_dir: &Path, runs_dir: &Path, ids: &[String]) -> Vec<Resul
 }
 
 /// Changes whenever the file does.
-fn stamp(path: &Path) -> String {
+pub fn stamp(path: &Path) -> String {
     let stamp = fs::metadata(path).and_then(|file| Ok((file.len(), Timestamp::from(file.modified()?))));
     stamp.map_or_else(|_| String::new(), |(bytes, time)| format!("{bytes}@{}", time.0))
 }

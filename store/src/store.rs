@@ -1,9 +1,10 @@
 //! A folder of runs that several processes use at once.
 
 mod import;
+mod recovery;
 
 use std::cmp::Reverse;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, io};
@@ -12,9 +13,9 @@ pub use import::Imported;
 
 use crate::catalogue;
 use crate::error::{Context, Error, ErrorKind, Result};
-use crate::manifest::{Manifest, RunInfo, Timestamp};
+use crate::manifest::{self, Manifest, RunInfo, Timestamp};
 use crate::read::Recording;
-use crate::write::{self, RunWriter, WORK_DIR};
+use crate::write::{RunWriter, WORK_DIR};
 
 const SEALED: &str = "runs";
 pub(crate) const UNSEALED: &str = "unsealed";
@@ -27,10 +28,17 @@ const OPEN_RECORDINGS: usize = 4;
 pub struct Store {
     dir: PathBuf,
     /// The most recently used comes last.
-    open: Arc<Mutex<Vec<Arc<Recording>>>>,
+    open: Arc<Mutex<Vec<Opened>>>,
 }
 
-/// A run that is damaged, or newer than this release.
+#[derive(Debug)]
+struct Opened {
+    recording: Arc<Recording>,
+    /// Its manifest's, since another process may remove the run, or import another copy in its place.
+    stamp: String,
+}
+
+/// A run that is damaged, newer than this release, or cut short and not yet recovered.
 #[derive(Clone, Debug)]
 pub struct UnreadableRun {
     pub id: String,
@@ -39,6 +47,7 @@ pub struct UnreadableRun {
 
 struct Entry {
     id: String,
+    dir: PathBuf,
     arrived: Timestamp,
     manifest: Result<Manifest>,
 }
@@ -101,16 +110,35 @@ impl Store {
 
     /// The run with this id, or the newest with this label, or else the newest of all.
     pub fn recording(&self, id_or_label: Option<&str>) -> Result<Arc<Recording>> {
-        let id = self.resolve(id_or_label)?;
+        loop {
+            let id = match self.sealed_id(id_or_label) {
+                Some(id) => id.to_owned(),
+                None => self.resolve(id_or_label)?.manifest?.id,
+            };
+            match self.open_sealed(&id) {
+                // Another process has just removed it.
+                Err(_) if !self.sealed_dir(&id).exists() => {}
+                result => return result,
+            }
+        }
+    }
+
+    fn open_sealed(&self, id: &str) -> Result<Arc<Recording>> {
+        let stamp_of = |dir: &Path| catalogue::stamp(&dir.join(manifest::FILE_NAME));
         let mut open = self.open_recordings();
-        let recording = match open.iter().position(|recording| recording.id() == id) {
+        open.retain(|opened| opened.stamp == stamp_of(opened.recording.dir()));
+        let opened = match open.iter().position(|opened| opened.recording.id() == id) {
             Some(position) => open.remove(position),
-            None => Arc::new(Recording::open(&self.sealed_dir(&id))?),
+            None => {
+                let dir = self.sealed_dir(id);
+                Opened { stamp: stamp_of(&dir), recording: Arc::new(Recording::open(&dir)?) }
+            }
         };
         if open.len() == OPEN_RECORDINGS {
             open.remove(0);
         }
-        open.push(recording.clone());
+        let recording = opened.recording.clone();
+        open.push(opened);
         Ok(recording)
     }
 
@@ -123,8 +151,8 @@ impl Store {
             self.throw_away(id_or_label, &self.unsealed_dir(id_or_label))?;
             return Ok(id_or_label.to_owned());
         }
-        let id = self.resolve(Some(id_or_label))?;
-        self.throw_away(&id, &self.sealed_dir(&id))?;
+        let Entry { id, dir, .. } = self.resolve(Some(id_or_label))?;
+        self.throw_away(&id, &dir)?;
         Ok(id)
     }
 
@@ -136,6 +164,7 @@ impl Store {
     /// Removes the oldest runs until the rest take at most `max_bytes`, and returns their ids. The newest
     /// run stays, and so does any that is being recorded.
     pub fn clean(&self, max_bytes: u64) -> Result<Vec<String>> {
+        self.sweep();
         let entries = self.entries()?;
         let mut total: u64 = entries.iter().map(|entry| self.size(entry)).sum();
         let mut removed = Vec::new();
@@ -144,7 +173,7 @@ impl Store {
                 break;
             }
             total = total.saturating_sub(self.size(&entry));
-            self.throw_away(&entry.id, &self.sealed_dir(&entry.id))?;
+            self.throw_away(&entry.id, &entry.dir)?;
             removed.push(entry.id);
         }
         Ok(removed)
@@ -172,7 +201,7 @@ impl Store {
         Ok(())
     }
 
-    fn open_recordings(&self) -> MutexGuard<'_, Vec<Arc<Recording>>> {
+    fn open_recordings(&self) -> MutexGuard<'_, Vec<Opened>> {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -191,23 +220,23 @@ impl Store {
         Ok(names.filter(|name| is_id(name)).collect())
     }
 
-    /// The sealed runs, newest first.
+    /// The runs that are not being recorded, newest first.
     fn entries(&self) -> Result<Vec<Entry>> {
-        self.recover();
+        let mut entries = self.stranded();
         let ids = self.ids(SEALED)?;
-        if ids.is_empty() {
-            return Ok(Vec::new());
-        }
-        let manifests = catalogue::manifests(&self.dir, &self.dir.join(SEALED), &ids);
-        let entries = ids.into_iter().zip(manifests).filter_map(|(id, manifest)| {
+        let manifests = match ids.is_empty() {
+            true => Vec::new(),
+            false => catalogue::manifests(&self.dir, &self.dir.join(SEALED), &ids),
+        };
+        entries.extend(ids.into_iter().zip(manifests).filter_map(|(id, manifest)| {
+            let dir = self.sealed_dir(&id);
             let arrived = match &manifest {
                 Ok(manifest) => manifest.arrived(),
                 // No folder means that another process has just removed the run.
-                Err(_) => fs::metadata(self.sealed_dir(&id)).and_then(|dir| dir.modified()).ok()?.into(),
+                Err(_) => fs::metadata(&dir).and_then(|dir| dir.modified()).ok()?.into(),
             };
-            Some(Entry { id, arrived, manifest })
-        });
-        let mut entries: Vec<_> = entries.collect();
+            Some(Entry { id, dir, arrived, manifest })
+        }));
         entries.sort_by_cached_key(|entry| Reverse((entry.arrived, entry.id.clone())));
         Ok(entries)
     }
@@ -216,37 +245,41 @@ impl Store {
         match &entry.manifest {
             Ok(manifest) => manifest.bytes,
             Err(_) => {
-                let files = fs::read_dir(self.sealed_dir(&entry.id)).into_iter().flatten().flatten();
+                let files = fs::read_dir(&entry.dir).into_iter().flatten().flatten();
                 files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
             }
         }
     }
 
-    fn resolve(&self, name: Option<&str>) -> Result<String> {
-        if let Some(id) = name.filter(|name| is_id(name) && self.sealed_dir(name).exists()) {
-            return Ok(id.to_owned());
-        }
-        let entries = self.entries()?;
+    /// Spares listing the runs.
+    fn sealed_id<'a>(&self, name: Option<&'a str>) -> Option<&'a str> {
+        name.filter(|name| is_id(name) && self.sealed_dir(name).exists())
+    }
+
+    fn resolve(&self, name: Option<&str>) -> Result<Entry> {
+        let mut entries = self.entries()?;
         let label = |entry: &Entry| entry.manifest.as_ref().ok().and_then(|run| run.label.clone());
-        let named = |entry: &&Entry| {
-            match name {
-                Some(name) => entry.id == name || label(entry).as_deref() == Some(name),
-                // An experiment does not show what the program itself did.
-                None => !entry.manifest.as_ref().is_ok_and(|run| run.injected.is_some()),
-            }
+        let first = |is_it: &dyn Fn(&Entry) -> bool| entries.iter().position(is_it);
+        let named = |is_name: &dyn Fn(&str) -> bool| {
+            first(&|entry| is_name(&entry.id))
+                .or_else(|| first(&|it| label(it).is_some_and(|it| is_name(&it))))
         };
-        if let Some(entry) = entries.iter().find(named).or(entries.first().filter(|_| name.is_none())) {
-            return Ok(entry.id.clone());
+        let found = match name {
+            Some(name) => {
+                named(&|it| it == name).or_else(|| named(&|it| it.eq_ignore_ascii_case(name.trim())))
+            }
+            // An experiment does not show what the program itself did.
+            None => first(&|entry| !entry.manifest.as_ref().is_ok_and(|run| run.injected.is_some()))
+                .or_else(|| first(&|_| true)),
+        };
+        if let Some(position) = found {
+            return Ok(entries.swap_remove(position));
         }
 
         let unsealed = self.ids(UNSEALED)?;
         if let Some(id) = unsealed.iter().find(|id| name.is_none_or(|name| name == *id)) {
             let detail = format!("run {id} is not sealed yet");
-            return Err(Error::new(
-                ErrorKind::Busy,
-                detail,
-                "wait until its `backstory record` has ended; if it has, free some space on the disk",
-            ));
+            return Err(Error::new(ErrorKind::Busy, detail, "wait until its `backstory record` has ended"));
         }
         Err(match name {
             Some(name) if !entries.is_empty() => Error::new(
@@ -262,43 +295,13 @@ impl Store {
         })
     }
 
-    /// Takes over an unsealed run, if its writer is gone. The run is ours while the file is open.
-    fn claim(&self, id: &str) -> Option<File> {
-        let work = self.unsealed_dir(id).join(WORK_DIR);
-        let _guard = self.unsealed_dir(id).exists().then(|| self.lock().ok())??;
-        // A writer may have been killed before it made this. If the run has gone, it fails.
-        _ = fs::create_dir(&work);
-        let file = open_lock(&work.join(LOCK)).ok()?;
-        match file.try_lock() {
-            // A writer lets go after it has renamed the folder.
-            Ok(()) => work.exists().then_some(file),
-            Err(TryLockError::WouldBlock | TryLockError::Error(_)) => None,
-        }
-    }
-
-    /// Seals the runs of recorders that are gone. No failure here keeps anyone from the other runs.
-    pub(crate) fn recover(&self) {
-        for id in self.ids(UNSEALED).unwrap_or_default() {
-            let Some(_claim) = self.claim(&id) else { continue };
-            let (dir, sealed_dir) = (self.unsealed_dir(&id), self.sealed_dir(&id));
-            match write::recover(&id, &dir, &sealed_dir).map_err(|error| error.kind) {
-                // These may succeed another time, or with another release.
-                Ok(()) | Err(ErrorKind::DiskFull | ErrorKind::Newer) => {}
-                // Among the sealed runs it is listed as damaged, and `clean` removes it in its turn.
-                Err(_) => _ = fs::rename(&dir, &sealed_dir),
-            }
-        }
-    }
-
     /// Renames the run first, so that nobody sees half of it. A full disk may refuse even that.
     fn throw_away(&self, id: &str, dir: &Path) -> Result<()> {
-        self.open_recordings().retain(|recording| recording.id() != id);
+        self.open_recordings().retain(|opened| opened.recording.id() != id);
         let trash = self.dir.join(TRASH);
         _ = fs::create_dir(&trash);
         let renamed = fs::rename(dir, trash.join(id)).is_ok();
-        for leftover in self.ids(TRASH)? {
-            _ = fs::remove_dir_all(trash.join(leftover));
-        }
+        self.empty_trash();
         match if renamed { Ok(()) } else { fs::remove_dir_all(dir) } {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             other => other.cannot("remove", dir),

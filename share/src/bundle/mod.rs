@@ -14,12 +14,13 @@ use std::path::Path;
 use backstory_store::{Error, ErrorKind, Result, Store};
 pub use export::{Exported, export};
 pub use import::{ImportedBundle, default_run, import, is_bundle};
-use tempfile::TempDir;
+
+use crate::scratch::Scratch;
 
 /// A store that goes when it is dropped, for looking into bundles without keeping their runs.
 pub struct TemporaryStore {
     store: Store,
-    _folder: TempDir,
+    _folder: Scratch,
 }
 
 impl TemporaryStore {
@@ -37,12 +38,8 @@ impl Deref for TemporaryStore {
     }
 }
 
-fn temporary_folder() -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    // It may hold secrets.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("backstory-").tempdir().map_err(no_room)
+fn temporary_folder() -> Result<Scratch> {
+    Scratch::new().map_err(no_room)
 }
 
 fn no_room(error: io::Error) -> Error {

@@ -24,6 +24,8 @@ pub use layout::RunKey;
 pub use push::Pushed;
 pub use query::Answer;
 
+use crate::scratch::Scratch;
+
 /// Requests that are under way at once.
 const CONCURRENCY: usize = 16;
 
@@ -107,11 +109,8 @@ impl Remote {
     }
 }
 
-fn scratch() -> Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("backstory-").tempdir().map_err(|cause| scratch_failed(&std::env::temp_dir(), cause))
+fn scratch() -> Result<Scratch> {
+    Scratch::new().map_err(|cause| scratch_failed(&std::env::temp_dir(), cause))
 }
 
 fn scratch_failed(path: &FsPath, cause: io::Error) -> Error {

@@ -9,7 +9,7 @@ use crate::manifest::{self, ManifestFile, Timestamp};
 use crate::untrusted;
 
 /// Holds runs that have passed their checks until all of them are on the store's disk.
-const INCOMING: &str = "incoming";
+pub(super) const INCOMING: &str = "incoming";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Imported {

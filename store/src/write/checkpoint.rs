@@ -51,6 +51,10 @@ pub fn manifest(id: &str, dir: &Path) -> Result<Manifest> {
     manifest::read_versioned::<Checkpoint>(&path(dir), id).map(|checkpoint| checkpoint.run)
 }
 
+pub fn last_saved(dir: &Path) -> Option<Timestamp> {
+    fs::metadata(path(dir)).and_then(|file| file.modified()).ok().map(Timestamp::from)
+}
+
 fn tail_path(dir: &Path, table: &str, rows: u64) -> PathBuf {
     dir.join(WORK_DIR).join(format!("{table}-{rows}.tail"))
 }
@@ -112,11 +116,19 @@ pub fn recover(id: &str, dir: &Path, sealed_dir: &Path) -> Result<()> {
         _ = fs::remove_dir_all(sealed_dir.join(WORK_DIR));
         return Ok(());
     }
-    let Checkpoint { mut run, mut tables, batches, mut saved, .. } =
-        manifest::read_versioned(&path(dir), id)?;
+    let checkpoint: Checkpoint = manifest::read_versioned(&path(dir), id)?;
+    let tables = checkpoint.tables.clone();
     _ = fs::remove_dir_all(dir.join(WORK_DIR).join("scratch"));
     remove_later_parts(dir, &tables)?;
+    // An attempt that fails must not keep the last of a disk's room.
+    seal_from(checkpoint, dir, sealed_dir).inspect_err(|_| {
+        _ = fs::remove_file(dir.join(manifest::FILE_NAME));
+        _ = remove_later_parts(dir, &tables);
+    })
+}
 
+fn seal_from(checkpoint: Checkpoint, dir: &Path, sealed_dir: &Path) -> Result<()> {
+    let Checkpoint { mut run, mut tables, batches, mut saved, .. } = checkpoint;
     for empty in Tables::new(dir).iter_mut() {
         let name = empty.name();
         let layout = tables.entry(name.to_owned()).or_default();
@@ -129,7 +141,7 @@ pub fn recover(id: &str, dir: &Path, sealed_dir: &Path) -> Result<()> {
         }
     }
 
-    let files = Files::new(id, &roster_dir(dir, saved.checkpoints));
+    let files = Files::new(&run.id, &roster_dir(dir, saved.checkpoints));
     let roster = Roster {
         processes: read_all(&mut saved, &files)?,
         threads: read_all(&mut saved, &files)?,

@@ -10,7 +10,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use checkpoint::Saved;
-pub(crate) use checkpoint::recover;
+pub(crate) use checkpoint::{last_saved, recover};
 use seal::{Pending, Stretch};
 pub(crate) use snapshot::link_or_copy;
 pub use snapshot::{Snapshot, SnapshotRequests};

@@ -46,6 +46,8 @@ fn runs_are_found_by_id_label_or_age() {
     assert_eq!(found(None).unwrap(), third);
     assert_eq!(found(Some(&first)).unwrap(), first);
     assert_eq!(found(Some("base")).unwrap(), second);
+    assert_eq!(found(Some("Base\r")).unwrap(), second);
+    assert_eq!(store.recording(Some(&first.to_uppercase())).unwrap().id(), first);
     assert!(found(Some("head")).unwrap_err().hint.contains("backstory runs"));
 
     let open = store.recording(Some(&second)).unwrap();
@@ -53,6 +55,7 @@ fn runs_are_found_by_id_label_or_age() {
     assert_eq!(found(Some(&second)).unwrap_err().kind, ErrorKind::NotFound);
     assert_eq!(open.functions().unwrap_err().kind, ErrorKind::NotFound);
     assert_eq!(found(Some("base")).unwrap(), first);
+    assert_eq!(std::sync::Arc::strong_count(&open), 1, "the store has let go of its caches");
 }
 
 #[test]

@@ -133,3 +133,42 @@ fn a_full_disk_is_named_and_loses_no_sealed_run() {
         store.recording(Some(&earlier)).unwrap().verify().unwrap();
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_cannot_be_recovered_yet_is_listed_and_keeps_no_room() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = Store::open(dir.path()).unwrap();
+    record(&store, 1, None);
+    let mut writer = store.begin(RunInfo::default()).unwrap();
+    let (id, folder) = (writer.id().to_owned(), dir.path().join("unsealed").join(writer.id()));
+    let mut oracle = Oracle::begin(&mut writer, 1);
+    oracle.extend(&mut writer, 10);
+    writer.checkpoint();
+    let obstacle = folder.join("manifest.tmp");
+    std::os::unix::fs::symlink("/dev/full", &obstacle).unwrap();
+    drop(writer);
+
+    let listed = || store.unreadable().unwrap().pop();
+    let run = std::iter::repeat_with(listed).take(1_000_000).flatten().next().unwrap();
+    assert!(run.id == id && run.error.detail.contains("disk is full"), "{run:?}");
+    assert!(!folder.join("frames-00000.parquet").exists());
+
+    // Nor is a fault of another kind the run's end.
+    fs::remove_file(&obstacle).and_then(|()| fs::create_dir(&obstacle)).unwrap();
+    assert!(store.recording(Some(&id)).is_err());
+    fs::remove_dir(&obstacle).unwrap();
+    oracle.check(&recovered(&store, &id));
+}
+
+#[test]
+fn cleaning_takes_what_a_killed_seal_removal_or_import_has_left() {
+    let dir = tempfile::tempdir().unwrap();
+    let store = Store::open(dir.path()).unwrap();
+    let id = record(&store, 1, None);
+    let left = [&format!("runs/{id}/work"), "trash/a2b3c", "incoming/a2b3c"].map(|it| dir.path().join(it));
+    left.iter().for_each(|folder| fs::create_dir_all(folder.join("part")).unwrap());
+    assert!(store.clean(u64::MAX).unwrap().is_empty());
+    assert!(!left.iter().any(|folder| folder.exists()));
+    store.recording(None).unwrap().verify().unwrap();
+}
