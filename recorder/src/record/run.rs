@@ -29,7 +29,6 @@ pub(super) fn run(command: &[OsString], options: &Options, conduct: &Conduct) ->
     settings.injection = conduct.injection.cloned();
     launch.folder = conduct.folder.map(Path::to_owned);
     launch.output = conduct.output.map(File::try_clone).transpose().map_err(no_process)?;
-    let settings = Arc::new(settings);
     let timeout = options.timeout.or(project.config.defaults.timeout);
     let mut own = None;
     let supervisor = match conduct.series {
@@ -50,6 +49,8 @@ pub(super) fn run(command: &[OsString], options: &Options, conduct: &Conduct) ->
         options: options.flags(),
         limits: settings.values,
     })?;
+    settings.sizes.run_bytes = settings.sizes.run_bytes.min(share_of_disk(store.dir()));
+    let settings = Arc::new(settings);
     provenance::note_beginning(&project, &mut writer)?;
     conduct.injection.inspect(|injection| writer.mark_injected(injection.what.clone()));
     let id = writer.id().to_owned();
@@ -100,6 +101,13 @@ pub(super) fn run(command: &[OsString], options: &Options, conduct: &Conduct) ->
             Outcome { status: status::OWN_FAILURE, unsealed: Some(id), error: Some(error), lines, ..known }
         }
     })
+}
+
+/// The tests may need the same disk, and so do the seal and the events that wait.
+fn share_of_disk(store: &Path) -> u64 {
+    // Some file systems tell no size.
+    let disk = nix::sys::statvfs::statvfs(store).ok().filter(|disk| disk.blocks() > 0);
+    disk.map_or(u64::MAX, |disk| disk.blocks_available().saturating_mul(disk.fragment_size()) / 3)
 }
 
 pub(super) fn no_process(error: std::io::Error) -> Error {

@@ -148,10 +148,11 @@ impl Backlog {
     }
 
     fn spill_last(&mut self, limits: &mut Limits<'_>, sink: &Sink) {
+        let has_room = limits.waiting_bytes - limits.memory_bytes < limits.settings.sizes.run_bytes;
         let Some(last) = self
             .chunks
             .back_mut()
-            .filter(|last| last.file.is_none() && limits.memory_bytes > MAX_MEMORY_BYTES)
+            .filter(|last| last.file.is_none() && limits.memory_bytes > MAX_MEMORY_BYTES && has_room)
         else {
             return;
         };

@@ -34,7 +34,9 @@ impl Remains<'_> {
         }
         if self.limits.run_is_full {
             let detail = "the run reached its size limit, and from then on kept only the ends of tests that did not pass".into();
-            writer.problem(Problem { detail, hint: "record fewer tests, or with `--keep failed`".into() });
+            let hint = "record fewer tests, or with `--keep failed`; the limit is `run_size`, or a third of what \
+                        is free on the store's disk";
+            writer.problem(Problem { detail, hint: hint.into() });
         }
         writer
     }
