@@ -20,7 +20,8 @@ pub fn split_test(id: &str) -> Option<(&str, TestId)> {
 
 /// A run's id has a digit in its second place, which tells it from a name with a dash.
 fn split<'a>(id: &'a str, marker: &str) -> Option<(&'a str, u64)> {
-    let (run, number) = id.split_once('-')?;
+    // The text form prints an id in brackets.
+    let (run, number) = id.trim_start_matches('[').trim_end_matches(']').split_once('-')?;
     let is_run =
         run.bytes().all(|byte| byte.is_ascii_alphanumeric()) && run.as_bytes().get(1)?.is_ascii_digit();
     Some((run, number.strip_prefix(marker)?.parse().ok()?)).filter(|_| is_run)

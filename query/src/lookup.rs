@@ -68,7 +68,7 @@ pub(crate) fn file(run: &Run) -> Result<FileId> {
     match (fitting.iter().find(|&&id| run.path(id) == end), fitting.as_slice()) {
         (Some(&file), _) | (None, &[file]) => Ok(file),
         (None, []) => {
-            let name = |path: &'_ str| path.rsplit('/').next().unwrap_or(path).to_owned();
+            let name = |path: &'_ str| path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase();
             let namesakes: Vec<_> =
                 all().map(|id| run.path(id)).filter(|path| name(path) == name(end)).collect();
             let near = if namesakes.is_empty() {

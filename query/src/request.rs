@@ -42,8 +42,9 @@ impl Request {
                 return Err(Error::bad_request(format!("`{name}` is given twice."), "Give it once."));
             }
             // A form or a template sends an unset parameter as an empty one.
-            if !value.trim().is_empty() {
-                given.push((param.name, checked(param, value.trim())?));
+            let value = value.trim_start_matches('\u{feff}').trim();
+            if !value.is_empty() {
+                given.push((param.name, checked(param, value)?));
             }
         }
         let request = Self { question, given, door, default_run: None, is_journalled: true };

@@ -12,6 +12,9 @@ use crate::error::{near_names, one_of};
 use crate::{Error, Options, SizeLimits};
 
 pub(crate) const FILE_NAME: &str = "backstory.toml";
+const TOP_KEYS: [&str; 8] = ["include", "deps", "exclude", "focus", "keep", "timeout", "label", "redact"];
+/// What text from a web page or a word processor has for spaces and quotes.
+const PASTED: [char; 5] = ['\u{a0}', '“', '”', '‘', '’'];
 const LARGEST_FILE: u64 = 1 << 20;
 const DEFAULT_STORE_BYTES: u64 = 10_000_000_000;
 /// Step numbers stay below 2^53.
@@ -44,6 +47,12 @@ impl Default for Config {
     }
 }
 
+/// The file in the first of `folders` that has one. Its name may have the capitals of `Cargo.toml`, or all.
+pub(crate) fn find<'a>(folders: impl Iterator<Item = &'a Path>) -> Option<PathBuf> {
+    let names = [FILE_NAME, "Backstory.toml", "backstory.TOML", "BACKSTORY.toml", "BACKSTORY.TOML"];
+    folders.flat_map(|folder| names.map(|name| folder.join(name))).find(|file| file.is_file())
+}
+
 impl Config {
     pub fn read(file: &Path) -> Result<Self, Error> {
         let config = read_text(file).and_then(|text| Self::parse(&text));
@@ -56,9 +65,17 @@ impl Config {
             let line = error
                 .span()
                 .map_or(1, |span| text.bytes().take(span.start).filter(|&b| b == b'\n').count() + 1);
-            Error::new(format!("line {line}: {}", error.message()), "mend that line; the file is TOML")
+            let pasted = text.lines().nth(line - 1).and_then(|line| line.matches(PASTED).next());
+            let hint = match pasted {
+                Some(mark) => {
+                    format!("type the line again: its {} is no plain space or quote", mark.escape_default())
+                }
+                None => "mend that line; the file is TOML".to_owned(),
+            };
+            Error::new(format!("line {line}: {}", error.message()), hint)
         })?;
         let mut top = Section::new("", table);
+        top.refuse_lost_backslashes()?;
         let defaults = Options {
             include: top.list("include")?,
             deps: top.take("deps", "true or false", Value::as_bool)?.unwrap_or(false),
@@ -66,7 +83,9 @@ impl Config {
             focus: top.list("focus")?,
             keep: top.list("keep")?,
             timeout: top.take("timeout", "a number of seconds above 0", seconds)?,
-            label: top.take("label", "text", |value| value.as_str().map(str::to_owned))?,
+            label: top
+                .take("label", "text", |value| value.as_str().map(str::to_owned))?
+                .filter(|it| !it.is_empty()),
             max_steps: None,
         };
         let mut config = Self { defaults, redact: top.list("redact")?, ..Self::default() };
@@ -86,12 +105,17 @@ impl Config {
         limits.size("store_size", &mut config.store_bytes)?;
         limits.refuse_the_rest()?;
 
-        let remap = top.section("remap")?.all("a folder", |value| value.as_str().map(PathBuf::from))?;
+        let remap = top
+            .section("remap")?
+            .without_strays()?
+            .all("a folder", |value| value.as_str().map(PathBuf::from))?;
         config.remap = remap.into_iter().map(|(written, folder)| (written.into(), folder)).collect();
-        config.commands =
-            top.section("commands")?.all("a command line, or a list of its words", |value| {
+        config.commands = top.section("commands")?.without_strays()?.all(
+            "a command line, or a list of its words",
+            |value| {
                 value.as_str().map_or_else(|| texts(value), shlex::split).filter(|words| !words.is_empty())
-            })?;
+            },
+        )?;
         top.refuse_the_rest()?;
         Ok(config)
     }
@@ -102,8 +126,10 @@ fn read_text(file: &Path) -> Result<String, Error> {
     if file.metadata().map_err(unreadable)?.len() > LARGEST_FILE {
         return Err(Error::new("it is larger than 1 MB", "shorten it, or remove it"));
     }
-    String::from_utf8(std::fs::read(file).map_err(unreadable)?)
-        .map_err(|_| Error::new("it is not UTF-8 text", "save it as UTF-8"))
+    let text = String::from_utf8(std::fs::read(file).map_err(unreadable)?).ok();
+    // Without its byte order mark, UTF-16 may pass for UTF-8.
+    text.filter(|text| !text.contains('\0'))
+        .ok_or_else(|| Error::new("it is not UTF-8 text", "save it as UTF-8"))
 }
 
 fn texts(value: &Value) -> Option<Vec<String>> {
@@ -160,7 +186,10 @@ impl Section {
     }
 
     fn list(&mut self, key: &'static str) -> Result<Vec<String>, Error> {
-        Ok(self.take(key, "a list of texts, such as [\"name\"]", texts)?.unwrap_or_default())
+        let mut list = self.take(key, "a list of texts, such as [\"name\"]", texts)?.unwrap_or_default();
+        // A template leaves an unset value empty, and an empty pattern would match everything.
+        list.retain(|text| !text.is_empty());
+        Ok(list)
     }
 
     fn number<N>(&mut self, key: &'static str, range: RangeInclusive<N>, target: &mut N) -> Result<(), Error>
@@ -184,8 +213,36 @@ impl Section {
         Ok(())
     }
 
+    /// `"\bpin\b"` is valid TOML, but holds backspaces, and as a pattern would let its secret through.
+    fn refuse_lost_backslashes(&self) -> Result<(), Error> {
+        let has_backspace = |value| texts(value).is_some_and(|texts| texts.concat().contains('\u{8}'));
+        let Some((key, _)) = self.table.iter().find(|(_, value)| has_backspace(value)) else { return Ok(()) };
+        let detail = format!("in `{key}`, `\\b` between double quotes is a backspace");
+        Err(Error::new(detail, "write the text between single quotes"))
+    }
+
+    /// A setting that is added at the file's end lands in the last table, which here would take any key.
+    fn without_strays(self) -> Result<Self, Error> {
+        let is_stray = |(key, value): &(&String, &Value)| {
+            // `deps = "make deps"` is a fine command.
+            TOP_KEYS.contains(&key.as_str()) && !(*key == "deps" && texts(value).is_some())
+        };
+        match self.table.iter().find(is_stray) {
+            Some((key, _)) => Err(self.stray(key)),
+            None => Ok(self),
+        }
+    }
+
+    fn stray(&self, key: &str) -> Error {
+        let table = self.prefix.trim_end_matches('.');
+        Error::new(format!("`{key}` stands under `[{table}]`"), "move it above the first table")
+    }
+
     fn refuse_the_rest(self) -> Result<(), Error> {
         let Some(key) = self.table.keys().next() else { return Ok(()) };
+        if TOP_KEYS.contains(&key.as_str()) {
+            return Err(self.stray(key));
+        }
         let near = near_names(key, self.known.iter().copied());
         let hint = match near.is_empty() {
             true => format!("a key there is one of {}", one_of(&self.known)),
@@ -212,12 +269,19 @@ mod tests {
         assert_eq!(config.sizes, SizeLimits { test_steps: 1000, ..SizeLimits::default() });
         assert_eq!(config.store_bytes, 2_000_000_000);
         assert_eq!(config.commands["unit"], ["cargo", "test", "a b"]);
-        assert_eq!(Config::parse(""), Ok(Config::default()));
+        assert_eq!(Config::parse("label = ''\nexclude = ['']"), Ok(Config::default()));
     }
 
     #[test]
     fn a_file_from_windows_reads_the_same() {
         assert_eq!(Config::parse(&format!("\u{feff}{}", FULL.replace('\n', "\r\n"))), Config::parse(FULL));
+    }
+
+    #[test]
+    fn the_file_is_found_under_other_capitals_and_utf_16_is_named() {
+        let tree = crate::testing::Tree::new(&[("Backstory.toml", "d\0e\0p\0s\0")]);
+        let file = find(tree.path("src").ancestors()).unwrap();
+        assert!(Config::read(&file).unwrap_err().detail.ends_with("Backstory.toml: it is not UTF-8 text"));
     }
 
     #[test]
@@ -229,6 +293,10 @@ mod tests {
             ("[values]\ndepth = 99", "`values.depth`", "from 1 to 16"),
             ("timeout = -1", "`timeout`", "above 0"),
             ("[limits]\nrun_size = 'lots'", "`limits.run_size`", "500 MB"),
+            ("[commands]\nredact = ['pin']", "`redact` stands under `[commands]`", "above the first table"),
+            ("[limits]\ndeps = true", "`deps` stands under `[limits]`", "above the first table"),
+            (r#"redact = ["\bpin\b"]"#, "backspace", "single quotes"),
+            ("deps\u{a0}= true", "line 1", "u{a0}"),
             ("deps = true\nkeep = [", "line 2", "TOML"),
         ] {
             let error = Config::parse(text).unwrap_err();

@@ -60,7 +60,8 @@ impl Project {
         // The settings of some folder above the repository are not this project's.
         let inside =
             start.ancestors().take_while(|folder| repository.is_none_or(|top| folder.starts_with(top)));
-        let configured = inside.clone().find(|folder| folder.join(config::FILE_NAME).is_file());
+        let config_file = config::find(inside.clone());
+        let configured = config_file.as_deref().and_then(Path::parent);
         let python = python::nearest_project(inside);
         let extension = python.and_then(PythonManifest::read).and_then(|manifest| manifest.extension);
 
@@ -88,7 +89,6 @@ impl Project {
         let python =
             python.filter(|folder| folder.starts_with(&root) || extension.is_some()).map(Path::to_owned);
         let cargo = cargo.or_else(|| Cargo::find(command, extension.as_deref()?, &environment));
-        let config_file = configured.map(|folder| folder.join(config::FILE_NAME));
         let config = config_file.as_deref().map(Config::read).transpose()?.unwrap_or_default();
         Ok(Self {
             root,

@@ -70,10 +70,10 @@ impl Keep {
     pub fn new(choices: &[String]) -> Self {
         let mut keep = Self { all: choices.is_empty(), failed: false, patterns: Vec::new() };
         for choice in choices {
-            match choice.as_str() {
+            match choice.trim().to_ascii_lowercase().as_str() {
                 "all" => keep.all = true,
                 "failed" => keep.failed = true,
-                pattern => keep.patterns.push(TestPattern::new(pattern)),
+                _ => keep.patterns.push(TestPattern::new(choice)),
             }
         }
         keep
@@ -114,7 +114,7 @@ mod tests {
 
     #[test]
     fn failed_waits_for_the_result_unless_a_pattern_decides() {
-        let keep = Keep::new(&["failed".into(), "cart::".into()]);
+        let keep = Keep::new(&["Failed".into(), "cart::".into()]);
         assert_eq!(keep.wants("cart::sums", None), Some(true));
         assert_eq!(keep.wants("till::opens", None), None);
         assert_eq!(keep.wants("till::opens", Some(TestStatus::Passed)), Some(false));

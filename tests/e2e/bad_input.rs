@@ -142,3 +142,17 @@ fn a_port_in_use() {
     let server = project.serve();
     project.backstory(&["serve", "--port", server.port()]).failed().said(&[server.port(), "--port"]);
 }
+
+#[test]
+fn what_is_typed_in_another_case_or_pasted_means_the_same() {
+    let project = Project::rust_test("till");
+    project.write("Backstory.toml", "\u{feff}label = 'Nightly'\r\nkeep = 'FAILED'\r\n");
+    project.record(&["./till"]).exited(101);
+    let frame = project.ask(&["frames", "total", "--test=expects_no_rebate"])["frames"][0].clone();
+    let id = frame["id"].as_str().unwrap();
+    for typed in [id.to_uppercase(), format!("[{id}]"), format!("\u{feff}{id}\r\n")] {
+        assert_eq!(project.frame(&typed)["id"], id);
+    }
+    assert_eq!(project.ask(&["frames", "total", "--run=nightly", "--test=expects_no_rebate"])["total"], 1);
+    project.backstory(&["lines", r".\TILL.RS", "4"]).failed().said(&["Did you mean till.rs?"]);
+}

@@ -9,7 +9,7 @@ use super::parse::{is_name, parse, parse_list, pointing};
 use super::scope::{Now, Scope};
 use super::{Expr, Fact, Literal, Unary};
 use crate::run::Run;
-use crate::text::listed;
+use crate::text::{clip, listed};
 use crate::value::Datum;
 use crate::watch::{Bindings, bindings};
 use crate::{Error, Result, names, receiver, unbound};
@@ -36,7 +36,14 @@ pub(crate) struct Typed {
 
 impl Typed {
     pub fn parse(text: &str) -> Result<Self> {
-        Ok(Self { expr: parse(text)?, text: text.to_owned() })
+        match parse(text)? {
+            // As a condition it would always hold.
+            Expr::Literal(Literal::Text(_)) => Err(Error::bad_request(
+                format!("{} is only a string.", clip(text, 200)),
+                "Leave out the quotes around the whole expression; a shell may have kept them.",
+            )),
+            expr => Ok(Self { expr, text: text.to_owned() }),
+        }
     }
 
     pub fn parse_list(text: &str) -> Result<Vec<Self>> {

@@ -10,6 +10,7 @@ mod pattern;
 mod print;
 mod quoted;
 mod scope;
+mod slips;
 
 use backstory_store::model::Role;
 

@@ -2,6 +2,7 @@
 
 use super::pattern::TextPattern;
 use super::quoted::unquote;
+use super::slips::{self, plain_form};
 use super::{Expr, Fact, Level, Literal, Operator, Unary};
 use crate::{Error, Result};
 
@@ -310,7 +311,7 @@ impl<'a> Parser<'a> {
         // A key of any other type is written as it is printed, as in `grid[(1, 2)]`.
         let end = self.closing_bracket().ok_or_else(|| self.expected("a key and `]`"))?;
         let printed = self.text[start..end].trim();
-        if printed.is_empty() {
+        if printed.chars().next().is_none_or(|first| plain_form(first).is_some()) {
             return Err(self.expected("an index or a key"));
         }
         let key = match self.expression() {
@@ -400,12 +401,17 @@ impl<'a> Parser<'a> {
     }
 
     fn expected(&self, wanted: &str) -> Error {
-        Error::bad_request(pointing(&format!("Expected {wanted}"), self.text, self.at), GRAMMAR)
+        let (sentence, at) =
+            slips::near(self.text, self.at).unwrap_or((format!("Expected {wanted}"), self.at));
+        Error::bad_request(pointing(&sentence, self.text, at), GRAMMAR)
     }
 }
 
 fn is_name_part(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii() && !letter.is_whitespace()
+    match letter.is_ascii() {
+        true => letter.is_ascii_alphanumeric() || "_$".contains(letter),
+        false => !letter.is_whitespace() && plain_form(letter).is_none(),
+    }
 }
 
 /// Whether `text` can follow the dot of a path.

@@ -43,6 +43,26 @@ fn points_at_the_column() {
 }
 
 #[test]
+fn names_what_a_word_processor_or_another_language_brought() {
+    for (typed, cause) in [
+        ("a == “x”", "`“` stands for `\"` at column 6"),
+        ("ages[‘ann’]", "`‘` stands for `'` at column 6"),
+        ("a ≥ 1", "`≥` stands for `>=` at column 3"),
+        ("a > −1", "`−` stands for `-` at column 5"),
+        ("a\u{200b} > 1", "an invisible character at column 2"),
+        ("a AND b", "Write `and` in lower case at column 3"),
+        ("(a is NOT None)", "Write `not` in lower case at column 7"),
+    ] {
+        let detail = parse(typed).unwrap_err().detail().to_owned();
+        assert!(detail.contains(cause), "{detail}");
+    }
+    assert!(parse("a == '“−”' or b is NOT").is_ok());
+    assert!(
+        crate::expr::Typed::parse("'a > 1'").is_err_and(|error| error.detail().contains("only a string"))
+    );
+}
+
+#[test]
 fn refuses_deep_nesting() {
     for typed in [
         "(".repeat(900),
