@@ -13,6 +13,7 @@ mod variables;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use backstory_store::model::{Problem, SourceFile, Unrecorded};
@@ -122,7 +123,12 @@ impl Planner {
         if matches!(module.name.as_str(), "" | "__main__" | "__mp_main__") {
             module.name = source::module_name(&file);
         }
-        let planned = plan::plan(&module, source, number, settings);
+        // Whatever is wrong with one module, the tests must still run.
+        let Ok(planned) = catch_unwind(AssertUnwindSafe(|| plan::plan(&module, source, number, settings)))
+        else {
+            let detail = format!("{} ran unrecorded, because planning its probes failed", module.name);
+            return Some(self.problem(detail, "this is a fault in backstory; please report it"));
+        };
         self.plans.insert(key, planned.bytes.clone());
         Some(Answer {
             plan: Some(planned.bytes),

@@ -147,7 +147,8 @@ impl Planned {
         };
         let loops: Vec<bool> = groups.iter().map(is_loop).collect();
         // The first line is that of the first decorator.
-        let declared = (code.first_line..lines.last().map_or(0, |last| last + 1)).find(|line| {
+        let last = lines.last().map_or(0, |last| *last.min(&(source.len() as u32)));
+        let declared = (code.first_line..=last).find(|line| {
             !code.name.starts_with('<') && starts_with_word(source, *line, &["def", "async", "class"])
         });
         self.add_to_legend(code, name, declared.unwrap_or(code.first_line), &variables, lines, &loops);

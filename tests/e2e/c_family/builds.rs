@@ -64,3 +64,32 @@ fn a_build_that_cannot_be_recorded_runs_untouched(compiler: Compiler) {
         recorded.said(&[reason]);
     }
 }
+
+#[test]
+fn a_type_that_damage_has_made_endless_costs_only_its_own_values() {
+    require!("gcc");
+    let project = Project::empty();
+    let source = "struct box { int side; };
+        int area(struct box box, int *unit, int scale) { return box.side * *unit * scale; }
+        int main(void) { int sides[] = {2}; return area((struct box){3}, sides, 2); }";
+    project.write("area.c", source);
+    project.run(&["gcc", "-g", "-dA", "-S", "area.c"]).succeeded();
+    // Each pointer, array and struct is made to be of its own type.
+    let (mut own, mut damaged) = (None, String::new());
+    for line in project.read("area.s").lines() {
+        match line.split_once("(DIE (").and_then(|(_, rest)| rest.split_once(") DW_TAG_")) {
+            Some((at, "pointer_type)" | "array_type)" | "structure_type)")) => own = Some(at.to_owned()),
+            Some((_, "member)")) | None => {}
+            Some(_) => own = None,
+        }
+        damaged += &match &own {
+            Some(own) if line.ends_with("DW_AT_type") => format!(".long {own}\n"),
+            _ => format!("{line}\n"),
+        };
+    }
+    project.write("area.s", &damaged);
+    project.run(&["gcc", "area.s", "-o", "area"]).succeeded();
+    project.record_unchanged(&["./area"]).exited(12);
+    assert_results(&project, &[("area", "12")]);
+    assert!(!project.frame("area@1")["args"].to_string().contains("side = 3"), "nothing was damaged");
+}

@@ -1,7 +1,7 @@
 //! DWARF as a tree that can be walked in any direction, wherever its units are kept.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -16,6 +16,7 @@ use object::read::elf::ElfSection64;
 use object::{Object, ObjectSection};
 use typed_arena::Arena;
 
+use super::cycles::{self, Finite};
 use super::image::Elf;
 
 pub type Reader<'a> = EndianSlice<'a, LittleEndian>;
@@ -51,6 +52,7 @@ struct Node {
     /// The index after its last descendant.
     end: u32,
     tag: DwTag,
+    finite: Cell<Finite>,
 }
 
 pub fn path_of(bytes: Reader<'_>) -> &Path {
@@ -230,7 +232,13 @@ impl<'a> Unit<'a> {
                     };
                     entries.skip_attributes(abbreviation.attributes())?;
                     let parent = open.last().copied().unwrap_or(0);
-                    nodes.push(Node { offset, parent, end: index + 1, tag: abbreviation.tag() });
+                    nodes.push(Node {
+                        offset,
+                        parent,
+                        end: index + 1,
+                        tag: abbreviation.tag(),
+                        finite: Cell::default(),
+                    });
                     if abbreviation.has_children() {
                         open.push(index);
                     }
@@ -238,7 +246,13 @@ impl<'a> Unit<'a> {
                 Ok(())
             };
             if read().is_err() || nodes.is_empty() {
-                nodes = vec![Node { offset: 0, parent: 0, end: 1, tag: gimli::DW_TAG_null }];
+                nodes = vec![Node {
+                    offset: 0,
+                    parent: 0,
+                    end: 1,
+                    tag: gimli::DW_TAG_null,
+                    finite: Cell::default(),
+                }];
             }
             nodes
         })
@@ -339,6 +353,14 @@ impl<'a> Die<'a> {
     }
 
     pub fn type_die(self) -> Option<Self> {
+        self.named_type().filter(|named| cycles::is_finite(*named))
+    }
+
+    pub(super) fn finite(self) -> &'a Cell<Finite> {
+        &self.node().finite
+    }
+
+    pub(super) fn named_type(self) -> Option<Self> {
         let named = self.reference(gimli::DW_AT_type)?;
         if self.dwarf.by_signature.is_empty() {
             return Some(named);

@@ -1,6 +1,7 @@
 //! Reads an executable or library: its ELF structure and its DWARF.
 
 mod bindings;
+mod cycles;
 pub mod dwarf;
 pub mod functions;
 pub mod image;

@@ -158,6 +158,8 @@ impl Observed {
             Tag::Plain | Tag::Watched | Tag::Absent => {
                 let legend = &sink.catalogue.modules.get(usize::from(module))?.legend;
                 let layout = legend.variables.get(index as usize)?.layout;
+                // A Python module has no types.
+                legend.traits.get(layout.0 as usize)?;
                 let language = legend.types[layout].language;
                 let (value, object) = match record.tag {
                     Tag::Plain => (read(sink, module, record.payload, &self.regions, (layout, 0)), 0),
