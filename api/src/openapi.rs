@@ -20,6 +20,9 @@ pub(crate) fn document() -> Value {
                     "text/plain": {"schema": {"type": "string"}},
                 },
             },
+            // The HTTP library refuses these before backstory sees them.
+            "414": {"description": "The URL has over 64 KiB; POST the parameters instead. There is no body"},
+            "431": {"description": "The request's head has over 128 KiB. There is no body"},
             "default": {
                 "description": "400 for a malformed request; 404 for an unknown run, test, function or frame",
                 "content": {"application/problem+json": {"schema": problem}},

@@ -293,6 +293,8 @@ fn the_guide_and_the_openapi_document_cover_every_question() {
             (!question.writes()).then_some(others)
         );
     }
+    let refusal = served.get(&format!("/runs?run={}", "a".repeat(70_000))).status;
+    assert!(api["paths"]["/runs"]["get"]["responses"][refusal.to_string()].is_object(), "{refusal}");
     let references: Vec<_> = document.body.split("\"$ref\":\"#").skip(1).collect();
     assert!(references.len() > QUESTIONS.len());
     for reference in references {
