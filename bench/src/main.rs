@@ -7,6 +7,7 @@ mod figures;
 mod maven;
 mod pypi;
 mod pytest;
+mod stress;
 mod suites;
 mod usage;
 mod workbench;
@@ -56,6 +57,9 @@ enum Action {
     Suites(suites::Plan),
     /// Seed faults in published packages, and count how often the brief suspects the right function
     Faults(faults::Plan),
+    /// Check what is promised under kills, a full disk, many clients and generated requests
+    #[command(subcommand)]
+    Stress(stress::Trial),
     /// Run a command, and add its CPU time and peak memory to a file
     #[command(hide = true)]
     Usage {
@@ -80,6 +84,7 @@ fn main() -> Result<ExitCode> {
         Action::CiFigures(plan) => figures::ci::run(&workbench()?, &plan)?,
         Action::Suites(plan) => suites::run(&workbench()?, &plan)?,
         Action::Faults(plan) => faults::run(&workbench()?, &plan)?,
+        Action::Stress(trial) => stress::run(&workbench()?, &trial)?,
         Action::Usage { file, command } => usage::run_and_report(&file, &command)?,
     };
     Ok(if is_good { ExitCode::SUCCESS } else { ExitCode::FAILURE })
