@@ -48,4 +48,6 @@ pub use record::{
     record, record_with,
 };
 pub use scope::{Placement, Scope};
+#[cfg(feature = "fuzzing")]
+pub use session::fuzzing;
 pub use settings::{Injection, Keep, Settings, SizeLimits};

@@ -315,6 +315,8 @@ impl Control {
     ) -> Option<([u64; 2], Option<File>)> {
         let mut bytes = vec![0; question.metadata().ok()?.len() as usize];
         question.read_exact_at(&mut bytes, 0).ok()?;
+        #[cfg(feature = "fuzzing")]
+        super::fuzzing::overhear(runtime, &bytes);
         let number = self.plan_count.try_into().ok();
         let answer = match runtime {
             Question::Jvm => self.jvm.answer(&bytes, number, &self.settings)?,

@@ -6,6 +6,8 @@
 pub mod answer;
 mod control;
 pub mod decode;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 pub mod legend;
 mod preload;
 mod shared;

@@ -219,3 +219,25 @@ fn described_throw(record: &Record<'_>, sink: &mut Sink) -> Option<Value> {
     let shape = sink.nodes.plain_shape(kind, language, &name);
     Some(sink.nodes.text(shape, &text, cut_from))
 }
+
+#[cfg(test)]
+mod tests {
+    use backstory_store::{RunInfo, Store};
+
+    use super::*;
+    use crate::session::decode::nodes::Nodes;
+    use crate::session::decode::records::records;
+    use crate::session::legend::{Legend, Variable};
+    use crate::session::wire::events::Head;
+
+    #[test]
+    fn a_native_value_for_a_module_without_types_is_passed_over() {
+        let folder = tempfile::tempdir().unwrap();
+        let writer = Store::open(folder.path()).unwrap().begin(RunInfo::default()).unwrap();
+        let mut sink = Sink::new(Nodes::new(writer));
+        let legend = Legend { variables: vec![Variable::untyped()], ..Legend::default() };
+        sink.catalogue.add_module(legend, &mut sink.nodes.writer);
+        let bytes = [Head::new(Tag::Plain, 0, 0, 1).0, 7].map(u64::to_le_bytes).concat();
+        assert_eq!(Observed::default().take(&records(&bytes).next().unwrap(), &mut sink), None);
+    }
+}
