@@ -6,6 +6,7 @@
 pub mod again;
 mod cargo;
 mod config;
+mod disk;
 pub mod doctor;
 mod error;
 mod java_build;

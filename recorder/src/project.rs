@@ -7,11 +7,12 @@ use backstory_store::Store;
 
 use crate::cargo::{Cargo, Manifest};
 use crate::config::{self, Config};
+use crate::disk::{real_path, repository_of, up_to_repository};
 use crate::error::{near_names, one_of};
 use crate::java_build::{self, JavaBuild};
 use crate::launch::{Environment, Launch};
 use crate::scope::python::{self, PythonManifest};
-use crate::scope::{is_build_output, package_key, real_path};
+use crate::scope::{is_build_output, package_key};
 use crate::{Error, Keep, Options, Scope, Settings, SizeLimits};
 
 pub struct Project {
@@ -56,10 +57,8 @@ impl Project {
             workspace.filter(|root| !runs_java || java_root.is_some_and(|it| it.starts_with(root)));
         let named = workspace.as_deref().or(java_root);
         let start = named.filter(|root| !cwd.starts_with(root)).unwrap_or(&cwd);
-        let repository = start.ancestors().find(|folder| folder.join(".git").exists());
         // The settings of some folder above the repository are not this project's.
-        let inside =
-            start.ancestors().take_while(|folder| repository.is_none_or(|top| folder.starts_with(top)));
+        let inside = up_to_repository(start);
         let config_file = config::find(inside.clone());
         let configured = config_file.as_deref().and_then(Path::parent);
         let python = python::nearest_project(inside);
@@ -75,7 +74,7 @@ impl Project {
             }
             _ => true,
         };
-        let root = [workspace.as_deref(), configured, repository]
+        let root = [workspace.as_deref(), configured, repository_of(start)]
             .into_iter()
             .flatten()
             .filter(|root| {

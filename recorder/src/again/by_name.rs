@@ -10,9 +10,9 @@ use backstory_store::model::{Test, TestId};
 use backstory_store::{Recording, Store};
 
 use super::runner::{Kind, Runner, USUAL_COMMAND, kinds};
+use crate::disk::real_path;
 use crate::error::{near_names, one_of};
 use crate::narrow::{is_runner, select};
-use crate::scope::real_path;
 use crate::{Attempt, Errand, Error, Options, Project, Series};
 
 const LONGEST_NAME: usize = 4000;

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::disk::{entries, text_of};
 use crate::java_build::{JavaBuild, Tool};
 use crate::narrow::is_test_file;
 use crate::record::diagnosis::find_program;
-use crate::scope::disk::{entries, text_of};
 use crate::scope::python::{environments, source_folders};
 use crate::{Errand, Error, Project};
 

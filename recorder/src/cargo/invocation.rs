@@ -1,7 +1,8 @@
 //! A command line that has cargo build something and run it.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+
+use crate::disk::name_of;
 
 /// Programs that run the rest of their command line.
 pub(crate) const WRAPPERS: [&str; 10] =
@@ -46,9 +47,9 @@ struct Valued {
 
 impl Invocation {
     pub fn parse(command: &[OsString]) -> Option<Self> {
-        let is = |word: &OsString, name: &str| Path::new(word).file_name() == Some(OsStr::new(name));
-        let is_wrapped = WRAPPERS.iter().any(|wrapper| command.first().is_some_and(|word| is(word, wrapper)));
-        let cargo = command.iter().position(|word| is(word, "cargo")).filter(|&at| at == 0 || is_wrapped)?;
+        let is_wrapped = WRAPPERS.contains(&name_of(command.first()?));
+        let cargo =
+            command.iter().position(|word| name_of(word) == "cargo").filter(|&at| at == 0 || is_wrapped)?;
 
         let (mut options, mut positionals, mut release) = (Vec::new(), Vec::new(), false);
         let mut words = command.iter().enumerate().skip(cargo + 1).take_while(|(_, word)| *word != "--");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::manifest::Manifest;
-use crate::scope::real_path;
+use crate::disk::{entries, real_path};
 
 /// What `--deps` leaves out, with the packages whose names go on from these after a `-` or `_`.
 const TEST_FRAMEWORKS: [&str; 26] = [
@@ -120,8 +120,8 @@ fn expand(root: &Path, pattern: &str) -> Vec<PathBuf> {
         folders = match wildcard {
             None => folders.iter().map(|folder| folder.join(part)).collect(),
             Some(wildcard) => {
-                let entries = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-                let matching = entries.filter(|entry| wildcard.matches(&entry.file_name().to_string_lossy()));
+                let below = folders.iter().flat_map(|folder| entries(folder));
+                let matching = below.filter(|entry| wildcard.matches(&entry.file_name().to_string_lossy()));
                 matching.map(|entry| entry.path()).collect()
             }
         };

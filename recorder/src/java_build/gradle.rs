@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::{Invocation, Module};
 use crate::Error;
+use crate::disk::{entries, text_of};
 use crate::launch::{Environment, Launch};
-use crate::scope::disk::{entries, text_of};
 
 const SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 const SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];

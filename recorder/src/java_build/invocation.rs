@@ -1,10 +1,11 @@
 //! A command line that runs Maven or Gradle.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Tool;
 use crate::cargo::WRAPPERS;
+use crate::disk::name_of;
 
 #[derive(Debug)]
 pub(crate) struct Invocation {
@@ -21,15 +22,11 @@ pub(super) fn tool(program: &str) -> Option<Tool> {
     }
 }
 
-fn file_name(word: &OsString) -> &str {
-    Path::new(word).file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
 impl Invocation {
     pub fn parse(command: &[OsString]) -> Option<Self> {
         let (at, tool) =
-            command.iter().enumerate().find_map(|(at, word)| Some((at, tool(file_name(word))?)))?;
-        let first = file_name(&command[0]);
+            command.iter().enumerate().find_map(|(at, word)| Some((at, tool(name_of(word))?)))?;
+        let first = name_of(&command[0]);
         // A wrapper script often lacks the mode to be run by itself.
         let is_given_to_shell = at == 1 && ["sh", "bash"].contains(&first);
         (at == 0 || is_given_to_shell || WRAPPERS.contains(&first))

@@ -12,8 +12,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+use crate::disk::{name_of, real_path, up_to_repository};
 use crate::launch::{Environment, Launch};
-use crate::scope::real_path;
 pub(crate) use invocation::Invocation;
 pub(crate) use pom::Pom;
 pub(crate) use test_name::JavaTest;
@@ -50,7 +50,7 @@ pub(crate) fn is_module(folder: &Path) -> bool {
 
 /// Whether a word of a command line shows that a JVM will run.
 pub(crate) fn is_launcher(word: &Path) -> bool {
-    let name = word.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let name = name_of(word);
     invocation::tool(name).is_some() || ["ant", "java", "kotlin"].contains(&name)
 }
 
@@ -64,9 +64,7 @@ impl JavaBuild {
             Some(file) if file.is_file() => file.parent()?,
             named => named.as_deref().unwrap_or(cwd),
         };
-        let repository = start.ancestors().find(|folder| folder.join(".git").exists());
-        let inside =
-            start.ancestors().take_while(|folder| repository.is_none_or(|top| folder.starts_with(top)));
+        let inside = up_to_repository(start);
         let wanted = invocation.map(|it| it.tool);
         let (module, tool) = inside.clone().find_map(|folder| {
             let has = |tool: &Tool| match tool {

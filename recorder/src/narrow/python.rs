@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Wanted;
 use super::words::{Argument, distinct, parse, spelled};
-use crate::scope::real_path;
+use crate::disk::real_path;
 
 /// Of pytest and its best-known plugins.
 const PYTEST_VALUED: &str = "-W -c -k -m -n -o -p -r --assert --asyncio-mode --basetemp --capture --code-highlight \

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use crate::disk::entries;
+
 /// By program.
 #[derive(Default)]
 pub struct Doctests(HashMap<PathBuf, Build>);
@@ -75,9 +77,8 @@ impl Doctests {
 fn merged_name(folder: &Path, number: usize) -> Option<String> {
     let is_runner =
         |path: &PathBuf| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"doctest_runner_"));
-    let source =
-        std::fs::read_to_string(folder.read_dir().ok()?.flatten().map(|entry| entry.path()).find(is_runner)?)
-            .ok()?;
+    let runner = entries(folder).map(|entry| entry.path()).find(is_runner)?;
+    let source = std::fs::read_to_string(runner).ok()?;
     let (_, module) = source.split_once(&format!("mod __doctest_{number} {{"))?;
     serde_json::Deserializer::from_str(&module[module.find('"')?..]).into_iter().next()?.ok()
 }

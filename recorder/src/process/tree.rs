@@ -38,7 +38,7 @@ fn status(pid: u32) -> Option<Status> {
 }
 
 fn all() -> Vec<Status> {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let entries = crate::disk::entries("/proc".as_ref());
     entries.filter_map(|entry| status(entry.file_name().to_str()?.parse().ok()?)).collect()
 }
 

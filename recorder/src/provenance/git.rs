@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::patch::Patch;
+use crate::disk::repository_of;
 
 /// For all of git's answers together.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -29,7 +30,7 @@ struct Git<'a> {
 }
 
 pub fn state(root: &Path) -> Option<State> {
-    let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
+    let top = repository_of(root)?;
     if top.join(".git").is_dir() && !top.join(".git/HEAD").exists() {
         return None;
     }

@@ -9,6 +9,7 @@ use object::read::ReadCache;
 use object::{Architecture, Object, ObjectSection};
 
 use super::status;
+use crate::disk::real_path;
 use crate::java_build::{self, Tool};
 use crate::launch::shell_word;
 use crate::scope::python;
@@ -180,7 +181,7 @@ fn unrecordable(file: &Path, root: &Path, is_python: bool) -> Option<Error> {
         (python::is_interpreter(file) && !has_glibc).then(|| python::not_linked_against_glibc(&name))
     } else if !has(".interp") {
         Some(statically_linked(&name))
-    } else if !has(".debug_info") && crate::scope::real_path(file).starts_with(root) {
+    } else if !has(".debug_info") && real_path(file).starts_with(root) {
         Some(Error::new(
             format!("{name} has no debug information"),
             "build it with `-g -O0`, and do not strip it",

@@ -1,7 +1,6 @@
 //! Which code is recorded.
 
 mod choice;
-pub(crate) mod disk;
 pub(crate) mod java;
 mod origin;
 pub(crate) mod python;
@@ -14,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
+use crate::disk::{normalise, real_path};
 use crate::pattern::{FilePattern, FunctionPattern};
 use choice::Choices;
 use java::Java;
@@ -284,25 +284,4 @@ fn spell(path: &Path) -> String {
         text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
     }
     text
-}
-
-/// Resolves symbolic links as far as the path exists.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
-    let resolved = path
-        .ancestors()
-        .find_map(|existing| Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?)));
-    normalise(resolved.as_deref().unwrap_or(path))
-}
-
-/// Removes `.` and `..` by reading alone.
-fn normalise(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
-            other => tidy.push(other),
-        }
-    }
-    tidy
 }

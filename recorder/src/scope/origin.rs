@@ -1,10 +1,9 @@
 //! Tells from where a source file lies whose code it is, without asking a build tool.
 
-use std::ffi::OsStr;
 use std::path::Path;
 
-use super::disk::name_above;
 use crate::cargo::Manifest;
+use crate::disk::name_above;
 
 /// A folder of somebody else's code, or of generated code.
 #[derive(Debug, PartialEq, Eq)]
@@ -27,10 +26,6 @@ impl<'a> Package<'a> {
     }
 }
 
-fn name(path: &Path) -> Option<&str> {
-    path.file_name().and_then(OsStr::to_str)
-}
-
 pub(super) fn is_rust_library(source: &Path) -> bool {
     source.starts_with("/rustc")
         || source.starts_with("/rust/deps")
@@ -48,7 +43,7 @@ pub(super) fn is_system_header(source: &Path, root: &Path) -> bool {
 pub(super) fn managed_package<'a>(source: &'a Path, root: &Path) -> Option<Package<'a>> {
     let mut folders = source.ancestors().skip(1).take_while(|folder| !root.starts_with(folder));
     folders.find_map(|folder| {
-        let own_name = name(folder)?;
+        let own_name = name_above(folder, 0)?;
         match [1, 2, 3].map(|levels| name_above(folder, levels)) {
             [_, Some("src"), Some("registry")] => from_registry(own_name, folder),
             [_, Some("checkouts"), Some("git")] => cargo_package(source),

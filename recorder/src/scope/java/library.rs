@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
 use super::JavaClass;
+use crate::disk::{entries, name_above};
 use crate::java_build::{self, Pom};
-use crate::scope::disk::{entries, name_above};
 
 /// No source file is near this size, and a jar may lie about its own.
 const MOST_BYTES: u64 = 64 << 20;

@@ -14,7 +14,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use backstory_store::model::Problem;
 use foldhash::HashMap;
 
-use super::{Placement, Scope, real_path, spell};
+use super::{Placement, Scope, spell};
+use crate::disk::real_path;
 use library::Library;
 use sources::{Sources, declared_package};
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::JavaClass;
-use crate::scope::disk::entries;
+use crate::disk::entries;
 
 const EXTENSIONS: [&str; 4] = ["java", "kt", "groovy", "scala"];
 /// The root may be a home folder, or `/` in a container. The nearest entries are read first.

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::scope::disk::entries;
+use crate::disk::{entries, name_of};
 
 const PROJECT_FILES: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"];
 const SITES: [&str; 2] = ["site-packages", "dist-packages"];
@@ -29,13 +29,9 @@ const LAUNCHERS: [&str; 14] = [
 const SOURCE_DEPTH: usize = 2;
 const SOURCE_FOLDERS: usize = 500;
 
-fn name(path: &Path) -> &str {
-    path.file_name().and_then(OsStr::to_str).unwrap_or_default()
-}
-
 /// Goes by its name: `python`, `python3.13t`, `pypy3`.
 pub(crate) fn is_interpreter(program: &Path) -> bool {
-    let version = ["python", "pypy"].iter().find_map(|start| name(program).strip_prefix(start));
+    let version = ["python", "pypy"].iter().find_map(|start| name_of(program).strip_prefix(start));
     version.is_some_and(|version| {
         version.is_empty()
             || version.trim_end_matches(['d', 't']).split('.').all(|it| it.parse::<u8>().is_ok())
@@ -44,14 +40,14 @@ pub(crate) fn is_interpreter(program: &Path) -> bool {
 
 /// Whether a word of a command line shows that Python will run.
 pub(crate) fn is_launcher(word: &Path) -> bool {
-    is_interpreter(word) || LAUNCHERS.contains(&name(word)) || word.extension() == Some(OsStr::new("py"))
+    is_interpreter(word) || LAUNCHERS.contains(&name_of(word)) || word.extension() == Some(OsStr::new("py"))
 }
 
 /// The first of `folders` that has the files of a Python project.
 pub(crate) fn nearest_project<'a>(mut folders: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
     folders.find(|folder| {
         // Settings among the tests are those of the project above them.
-        !["test", "tests"].contains(&name(folder))
+        !["test", "tests"].contains(&name_of(folder))
             && PROJECT_FILES.iter().any(|file| folder.join(file).is_file())
     })
 }
@@ -65,24 +61,24 @@ pub(crate) fn environments(project: Option<&Path>) -> impl Iterator<Item = PathB
 /// Whether installed modules are imported from `folder`. An egg or a wheel may be a zip file.
 pub(super) fn is_site(folder: &Path) -> bool {
     let is_local_library =
-        name(folder) == "lib" && folder.ancestors().nth(2).map(name) == Some("__pypackages__");
-    SITES.contains(&name(folder)) || is_local_library || is_archive(folder)
+        name_of(folder) == "lib" && folder.ancestors().nth(2).map(name_of) == Some("__pypackages__");
+    SITES.contains(&name_of(folder)) || is_local_library || is_archive(folder)
 }
 
 pub(super) fn is_archive(path: &Path) -> bool {
-    [".egg", ".whl"].iter().any(|end| name(path).ends_with(end))
+    [".egg", ".whl"].iter().any(|end| name_of(path).ends_with(end))
 }
 
 fn is_environment(folder: &Path) -> bool {
     // An installation's scripts, as in /usr/bin and ~/.local/bin, or in a root that is a virtualenv.
     let holds_scripts = || {
-        name(folder) == "bin"
+        name_of(folder) == "bin"
             && entries(&folder.with_file_name("lib")).any(|entry| {
                 let library = entry.path();
                 is_interpreter(&library) && SITES.iter().any(|site| library.join(site).is_dir())
             })
     };
-    TOOL_FOLDERS.contains(&name(folder))
+    TOOL_FOLDERS.contains(&name_of(folder))
         || is_site(folder)
         || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists())
         || holds_scripts()
@@ -104,7 +100,9 @@ pub(crate) fn source_folders(project: &Path) -> Vec<PathBuf> {
             .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
             .map(|entry| entry.path())
             // Builds hold copies of the sources.
-            .filter(|folder| !name(folder).starts_with('.') && !["build", "target"].contains(&name(folder)))
+            .filter(|folder| {
+                !name_of(folder).starts_with('.') && !["build", "target"].contains(&name_of(folder))
+            })
             .filter(|folder| !is_environment(folder))
             .take(SOURCE_FOLDERS - folders.len())
             .collect();

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use super::{distribution_key, requirements};
-use crate::scope::disk::read_text;
-use crate::scope::real_path;
+use crate::disk::{read_text, real_path};
 
 #[derive(Debug)]
 pub(crate) struct PythonManifest {

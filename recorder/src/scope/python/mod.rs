@@ -13,8 +13,9 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 
-use super::{Placement, Scope, normalise, real_path, spell};
+use super::{Placement, Scope, spell};
 use crate::Error;
+use crate::disk::{normalise, real_path};
 pub(crate) use layout::{
     environments, has_sources, is_in_environment, is_interpreter, is_launcher, nearest_project,
     source_folders,

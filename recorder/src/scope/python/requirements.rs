@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::distribution_key;
-use crate::scope::disk::{entries, read_text};
-use crate::scope::real_path;
+use crate::disk::{entries, read_text, real_path};
 
 /// What `--deps` leaves out, with the distributions whose names go on from these after a `-`.
 const TEST_FRAMEWORKS: [&str; 8] =

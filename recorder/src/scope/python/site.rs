@@ -7,8 +7,7 @@ use std::time::SystemTime;
 use foldhash::HashMap;
 
 use super::{distribution_key, layout, module_of};
-use crate::scope::disk::{entries, read_text};
-use crate::scope::{normalise, real_path};
+use crate::disk::{entries, normalise, read_text, real_path};
 
 #[derive(Clone, Debug)]
 pub(super) struct Distribution {
