@@ -10,13 +10,8 @@ pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> 
 /// A file's text, also as Windows tools save it: with a byte order mark, or as UTF-16.
 pub(crate) fn read_text(file: &Path) -> Option<String> {
     let bytes = std::fs::read(Some(file).filter(|file| file.is_file())?).ok()?;
-    Some(match bytes.strip_prefix(b"\xff\xfe") {
-        Some(wide) => {
-            let units: Vec<_> = wide.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
-            String::from_utf16_lossy(&units)
-        }
-        None => String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).into_owned(),
-    })
+    // A byte order mark overrides the encoding that is asked for.
+    Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 pub(crate) fn text_of(file: impl AsRef<Path>) -> String {
@@ -63,4 +58,20 @@ pub(crate) fn normalise(path: &Path) -> PathBuf {
         }
     }
     tidy
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Tree;
+
+    #[test]
+    fn a_byte_order_mark_says_how_a_file_is_read() {
+        let tree = Tree::new(&[]);
+        let file = tree.path("requirements.txt");
+        for bytes in [&b"six"[..], b"\xef\xbb\xbfsix", b"\xff\xfes\0i\0x\0", b"\xfe\xff\0s\0i\0x"] {
+            std::fs::write(&file, bytes).unwrap();
+            assert_eq!(text_of(&file), "six");
+        }
+    }
 }
