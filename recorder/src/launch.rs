@@ -1,10 +1,14 @@
-//! A command as it will be started.
+//! Command lines: how one will be started, which file it runs, and how it is typed.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::PathBuf;
+
+/// Programs that run the rest of their command line.
+pub(crate) const WRAPPERS: [&str; 10] =
+    ["env", "nice", "nohup", "rustup", "setarch", "stdbuf", "taskset", "time", "timeout", "xvfb-run"];
 
 pub(crate) type Environment = BTreeMap<OsString, OsString>;
 
@@ -23,6 +27,16 @@ pub(crate) struct Launch {
     pub files: Vec<tempfile::TempPath>,
 }
 
+/// The file that a shell would run for `program`.
+pub(crate) fn find_program(program: &OsStr) -> Option<PathBuf> {
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Some(PathBuf::from(program)).filter(|path| path.exists());
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_file())
+}
+
 /// A word as it must be typed into a shell.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     let is_plain = |c: char| c.is_alphanumeric() || "%+,-./:=@_".contains(c);
@@ -31,6 +45,11 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     } else {
         format!("'{}'", word.replace('\'', r"'\''")).into()
     }
+}
+
+pub(crate) fn shell_line(command: &[OsString]) -> String {
+    let words = command.iter().map(|word| shell_word(&word.to_string_lossy()).into_owned());
+    words.collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -41,12 +41,11 @@ pub use launch::shell_word;
 pub use narrow::{TestName, narrow};
 pub use options::Options;
 pub use project::Project;
-pub use record::diagnosis::did_not_start;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 pub use record::run_plainly;
 pub use record::{
     Attempt, CommandEnd, Conduct, Errand, OWN_FAILURE, Outcome, Series, TIMED_OUT, check_platform, console,
-    record, record_with,
+    did_not_start, record, record_with,
 };
 pub use scope::{Placement, Scope};
 #[cfg(feature = "fuzzing")]

@@ -1,5 +1,6 @@
-//! Folders of files for unit tests.
+//! Folders of files and command lines for unit tests.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,4 +28,9 @@ impl Tree {
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.top.join(path)
     }
+}
+
+/// The words of a command line, as a shell splits it.
+pub fn words(line: &str) -> Vec<OsString> {
+    shlex::split(line).unwrap().into_iter().map(OsString::from).collect()
 }

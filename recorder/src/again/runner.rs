@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use crate::disk::{entries, text_of};
 use crate::java_build::{JavaBuild, Tool};
+use crate::launch::find_program;
 use crate::narrow::is_test_file;
-use crate::record::diagnosis::find_program;
 use crate::scope::python::{environments, source_folders};
 use crate::{Errand, Error, Project};
 

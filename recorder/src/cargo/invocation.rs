@@ -3,10 +3,8 @@
 use std::ffi::{OsStr, OsString};
 
 use crate::disk::name_of;
+use crate::launch::WRAPPERS;
 
-/// Programs that run the rest of their command line.
-pub(crate) const WRAPPERS: [&str; 10] =
-    ["env", "nice", "nohup", "rustup", "setarch", "stdbuf", "taskset", "time", "timeout", "xvfb-run"];
 /// The options that take a value and may stand before the subcommand, or that matter here.
 const VALUED: [&str; 9] = [
     "-C",

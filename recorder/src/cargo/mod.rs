@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use crate::launch::{Environment, Launch};
 use config::Config;
 use flags::{Flags, Tool};
-pub(crate) use invocation::{Invocation, WRAPPERS};
+pub(crate) use invocation::Invocation;
 pub(crate) use manifest::Manifest;
 use profile::Profile;
 pub(crate) use workspace::Workspace;

@@ -1,11 +1,7 @@
 use super::*;
-use crate::testing::Tree;
+use crate::testing::{Tree, words};
 
 const PACKAGE: &str = "[package]\nname = 'shop'\n";
-
-fn words(line: &str) -> Vec<OsString> {
-    line.split(' ').map(Into::into).collect()
-}
 
 struct Prepared {
     command: String,

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::Tool;
-use crate::cargo::WRAPPERS;
 use crate::disk::name_of;
+use crate::launch::WRAPPERS;
 
 #[derive(Debug)]
 pub(crate) struct Invocation {

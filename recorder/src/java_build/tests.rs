@@ -1,9 +1,5 @@
 use super::*;
-use crate::testing::Tree;
-
-fn words(line: &str) -> Vec<OsString> {
-    line.split_whitespace().map(OsString::from).collect()
-}
+use crate::testing::{Tree, words};
 
 fn dependencies(build: &JavaBuild) -> BTreeSet<String> {
     build.modules().iter().flat_map(|module| module.direct_dependencies().map(str::to_owned)).collect()

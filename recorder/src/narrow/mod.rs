@@ -18,9 +18,9 @@ use std::path::Path;
 use object::read::ReadCache;
 use object::{Object, ObjectSymbol};
 
-use crate::cargo::{Invocation, WRAPPERS};
+use crate::cargo::Invocation;
 use crate::java_build::{self, Tool};
-use crate::record::diagnosis::find_program;
+use crate::launch::{WRAPPERS, find_program};
 use crate::scope::python::is_interpreter;
 pub(crate) use python::is_test_file;
 

@@ -1,12 +1,8 @@
 use super::*;
-use crate::testing::Tree;
+use crate::testing::{Tree, words};
 
 fn project() -> Tree {
     Tree::new(&[("tests/test_a.py", ""), ("api/tests/test_b.py", ""), ("api/pytest.ini", ""), ("-p.py", "")])
-}
-
-fn words(line: &str) -> Vec<OsString> {
-    shlex::split(line).unwrap().into_iter().map(OsString::from).collect()
 }
 
 #[track_caller]

@@ -1,9 +1,9 @@
 //! Says why a command did not start, or why nothing of it was recorded.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use object::read::ReadCache;
 use object::{Architecture, Object, ObjectSection};
@@ -11,22 +11,12 @@ use object::{Architecture, Object, ObjectSection};
 use super::status;
 use crate::disk::real_path;
 use crate::java_build::{self, Tool};
-use crate::launch::shell_word;
+use crate::launch::{find_program, shell_line, shell_word};
 use crate::scope::python;
 use crate::{Error, Project, Scope};
 
 /// What cargo exits with when it cannot build.
 const CARGO_FAILED: u8 = 101;
-
-/// The file that a shell would run for `program`.
-pub(crate) fn find_program(program: &OsStr) -> Option<PathBuf> {
-    if program.as_encoded_bytes().contains(&b'/') {
-        return Some(PathBuf::from(program)).filter(|path| path.exists());
-    }
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(program))
-        .find(|path| path.is_file())
-}
 
 /// The first line of a script, after its `#!`.
 fn interpreter(file: &Path) -> Option<String> {
@@ -78,10 +68,10 @@ pub fn did_not_start(command: &[OsString], cause: &io::Error) -> (u8, Error) {
 }
 
 pub(super) fn nothing_recorded(project: &Project, scope: &Scope, command: &[OsString], status: u8) -> Error {
-    let words: Vec<_> = command.iter().map(|word| shell_word(&word.to_string_lossy()).into_owned()).collect();
-    let again = format!("`backstory record {}`", words.join(" "));
+    let line = shell_line(command);
+    let again = format!("`backstory record {line}`");
     if project.cargo.as_ref().is_some_and(|cargo| cargo.is_run_directly()) {
-        return if words.iter().any(|word| word.contains("-musl")) && status == 0 {
+        return if line.contains("-musl") && status == 0 {
             statically_linked("the program that cargo built")
         } else if status == CARGO_FAILED {
             Error::new(

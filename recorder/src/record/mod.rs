@@ -1,7 +1,7 @@
 //! `backstory record`: runs a command under the probes, seals the run and says what to do next.
 
 pub mod console;
-pub(crate) mod diagnosis;
+mod diagnosis;
 mod outcome;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod plain;
@@ -26,6 +26,7 @@ mod status {
     pub const INTERRUPTED: u8 = 130;
 }
 
+pub use diagnosis::did_not_start;
 pub use outcome::{CommandEnd, Conduct, Outcome};
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 pub use plain::run_plainly;

@@ -6,7 +6,7 @@ use std::io::{IsTerminal, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::{Conduct, Outcome, console, record_with};
-use crate::launch::shell_word;
+use crate::launch::shell_line;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 use crate::process::Supervisor;
 use crate::{Error, Injection, Options};
@@ -41,8 +41,7 @@ impl Errand {
 
     /// As it would be typed.
     pub fn line(&self) -> String {
-        let words = self.command.iter().map(|word| shell_word(&word.to_string_lossy()).into_owned());
-        words.collect::<Vec<_>>().join(" ")
+        shell_line(&self.command)
     }
 }
 
