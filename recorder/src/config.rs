@@ -8,7 +8,7 @@ use std::time::Duration;
 use backstory_store::model::ValueLimits;
 use toml::{Table, Value};
 
-use crate::error::{near_names, one_of};
+use crate::error::{did_you_mean, one_of};
 use crate::{Error, Options, SizeLimits};
 
 pub(crate) const FILE_NAME: &str = "backstory.toml";
@@ -243,11 +243,8 @@ impl Section {
         if TOP_KEYS.contains(&key.as_str()) {
             return Err(self.stray(key));
         }
-        let near = near_names(key, self.known.iter().copied());
-        let hint = match near.is_empty() {
-            true => format!("a key there is one of {}", one_of(&self.known)),
-            false => format!("did you mean {}?", one_of(&near)),
-        };
+        let hint = did_you_mean(key, self.known.iter().copied())
+            .unwrap_or_else(|| format!("a key there is one of {}", one_of(&self.known)));
         Err(Error::new(format!("`{}{key}` is not a setting", self.prefix), hint))
     }
 }

@@ -1,5 +1,7 @@
 //! The one error of this crate.
 
+use backstory_store::model::Problem;
+
 /// A failure, told as its cause and the next thing to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{detail}")]
@@ -20,6 +22,12 @@ impl From<backstory_store::Error> for Error {
     }
 }
 
+impl From<&Problem> for Error {
+    fn from(problem: &Problem) -> Self {
+        Self::new(&problem.detail, &problem.hint)
+    }
+}
+
 /// Up to three of `names` that look like `typed`, nearest first.
 pub(crate) fn near_names<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let plain = |name: &str| name.to_lowercase().replace('_', "-");
@@ -36,6 +44,12 @@ pub(crate) fn near_names<'a>(typed: &str, names: impl IntoIterator<Item = &'a st
     near.sort_unstable();
     near.dedup();
     near.into_iter().take(3).map(|(_, name)| name).collect()
+}
+
+/// A hint for a slip, if any of `names` is near to what was `typed`.
+pub(crate) fn did_you_mean<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let near = near_names(typed, names);
+    (!near.is_empty()).then(|| format!("did you mean {}?", one_of(&near)))
 }
 
 /// Such as "`a`, `b` or `c`".

@@ -8,7 +8,7 @@ use backstory_store::Store;
 use crate::cargo::{Cargo, Manifest};
 use crate::config::{self, Config};
 use crate::disk::{real_path, repository_of, up_to_repository};
-use crate::error::{near_names, one_of};
+use crate::error::did_you_mean;
 use crate::java_build::{self, JavaBuild};
 use crate::launch::{Environment, Launch};
 use crate::scope::python::{self, PythonManifest};
@@ -226,17 +226,17 @@ impl Project {
         if is_folder {
             return Ok(Manifest::read(&folder).and_then(|manifest| manifest.name().map(str::to_owned)));
         }
-        let near = near_names(name, known);
+        let suggestion = did_you_mean(name, known);
         let is_cargo = self.cargo.as_ref().is_some_and(Cargo::is_run_directly);
-        if locked.is_none() || (near.is_empty() && !is_cargo) || self.may_run_python() || self.may_run_java()
+        if locked.is_none()
+            || (suggestion.is_none() && !is_cargo)
+            || self.may_run_python()
+            || self.may_run_java()
         {
             // Only the run can tell, and it will say so if nothing had this name.
             return Ok(None);
         }
-        let hint = match near.is_empty() {
-            true => "`cargo tree` lists the packages that there are".to_owned(),
-            false => format!("did you mean {}?", one_of(&near)),
-        };
+        let hint = suggestion.unwrap_or_else(|| "`cargo tree` lists the packages that there are".to_owned());
         Err(Error::new(format!("--include {name}: the project depends on no package of that name"), hint))
     }
 }

@@ -179,14 +179,14 @@ impl Closing<'_> {
     }
 
     fn explain_nothing(&self, problems: &[Problem]) -> Vec<String> {
-        let mut causes: Vec<_> = problems.iter().map(|it| Error::new(&it.detail, &it.hint)).collect();
+        let mut causes: Vec<_> = problems.iter().map(Error::from).collect();
         if causes.is_empty() && self.why_cut_short().is_none() {
             causes.push(diagnosis::nothing_recorded(self.project, self.scope, self.command, self.status));
         }
         let mut lines: Vec<_> =
             causes.iter().flat_map(|cause| console::advice("nothing was recorded", cause)).collect();
         for slip in unmatched::includes(self.scope) {
-            lines.extend(console::advice("warning", &Error::new(slip.detail, slip.hint)));
+            lines.extend(console::advice("warning", &Error::from(&slip)));
         }
         lines.push(match self.latest_run() {
             Some(run) => format!("no run was stored; the latest is still {run}"),

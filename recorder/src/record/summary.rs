@@ -3,7 +3,6 @@
 use backstory_store::model::{Problem, Test, TestStatus};
 
 use super::console::{advice, count, size};
-use crate::Error;
 
 const LISTED_TESTS: usize = 10;
 const LISTED_PROBLEMS: usize = 5;
@@ -32,7 +31,7 @@ impl Summary<'_> {
     pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for problem in self.problems.iter().take(LISTED_PROBLEMS) {
-            lines.extend(advice("warning", &Error::new(&problem.detail, &problem.hint)));
+            lines.extend(advice("warning", &problem.into()));
         }
         if self.problems.len() > LISTED_PROBLEMS {
             lines.push(format!(

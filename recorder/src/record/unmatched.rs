@@ -2,21 +2,17 @@
 
 use backstory_store::model::{Problem, Test};
 
-use crate::error::{near_names, one_of};
+use crate::error::did_you_mean;
 use crate::{Keep, Options, Scope};
 
 /// `--include` names that nothing has had.
 pub(super) fn includes(scope: &Scope) -> Vec<Problem> {
     let passed_over = scope.passed_over();
     let problem = |name| {
-        let near = near_names(name, passed_over.iter().map(String::as_str));
-        let hint = match near.is_empty() {
-            true => {
-                "check its name, or give the folder of its source files; native code needs debug information"
-                    .into()
-            }
-            false => format!("did you mean {}?", one_of(&near)),
-        };
+        let hint = did_you_mean(name, passed_over.iter().map(String::as_str)).unwrap_or_else(|| {
+            "check its name, or give the folder of its source files; native code needs debug information"
+                .into()
+        });
         Problem { detail: format!("--include {name} matched no package or module that was loaded"), hint }
     };
     scope.unmatched_requests().map(problem).collect()
