@@ -131,17 +131,17 @@ impl Supervisor {
 
     fn end_tree(&self) {
         let roots =
-            || tree::children().into_iter().filter(|child| !self.bystanders.contains(child)).collect();
+            || Vec::from_iter(tree::children().into_iter().filter(|child| !self.bystanders.contains(child)));
         for process in tree::with_descendants(roots()) {
             process.signal(Signal::SIGTERM);
             process.signal(Signal::SIGCONT);
         }
         let all_end_within = |time| {
             let deadline = Instant::now() + time;
-            while !Vec::is_empty(&roots()) && Instant::now() < deadline {
+            while !roots().is_empty() && Instant::now() < deadline {
                 std::thread::sleep(GRACE_POLL);
             }
-            Vec::is_empty(&roots())
+            roots().is_empty()
         };
         if !all_end_within(GRACE) {
             tree::kill(roots());

@@ -20,10 +20,8 @@ pub fn run_plainly(command: &[OsString], timeout: Option<Duration>) -> Outcome {
 pub(super) fn run_under(supervisor: &Supervisor, launch: &Launch, timeout: Option<Duration>) -> Outcome {
     match supervisor.spawn(launch) {
         Ok(child) => {
-            let ended = supervisor.wait(child, timeout, true);
-            let status = if ended.timed_out { status::TIMED_OUT } else { ended.status };
-            let end = CommandEnd { status, timed_out: ended.timed_out, interrupted: ended.interrupted };
-            Outcome { status, command: Some(end), ..Outcome::default() }
+            let end = CommandEnd::from(supervisor.wait(child, timeout, true));
+            Outcome { status: end.status, command: Some(end), ..Outcome::default() }
         }
         Err(cause) => {
             let (status, error) = diagnosis::did_not_start(&launch.command, &cause);

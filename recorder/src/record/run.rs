@@ -67,28 +67,19 @@ pub(super) fn run(command: &[OsString], options: &Options, conduct: &Conduct) ->
         }
     };
     let monitor = session.monitor();
-    let ended = progress::while_recording(
+    let end = CommandEnd::from(progress::while_recording(
         || monitor.progress(),
         || supervisor.wait(child, timeout, conduct.stops_on_signal),
-    );
-    settings.is_hurried.store(conduct.stops_on_signal && ended.interrupted, Ordering::Relaxed);
+    ));
+    settings.is_hurried.store(conduct.stops_on_signal && end.interrupted, Ordering::Relaxed);
     supervisor.reaped().into_iter().for_each(|(pid, status)| session.note_ending(pid, status));
-    let status = if ended.timed_out { status::TIMED_OUT } else { ended.status };
+    let status = end.status;
     conduct.on_end.inspect(|tell| tell(status));
 
-    let closing = Closing {
-        project: &project,
-        store: &store,
-        scope: &settings.scope,
-        options,
-        command,
-        ended,
-        status,
-        timeout,
-    };
+    let closing =
+        Closing { project: &project, store: &store, scope: &settings.scope, options, command, end, timeout };
     let closed =
         progress::while_sealing(supervisor, || monitor.progress(), || closing.close(session.finish()));
-    let end = CommandEnd { status, timed_out: ended.timed_out, interrupted: ended.interrupted };
     let known = Outcome { status, command: Some(end), store: Some(store.dir().into()), ..Outcome::default() };
     Ok(match closed {
         Ok((lines, run)) => Outcome { lines, run, ..known },
@@ -101,6 +92,12 @@ pub(super) fn run(command: &[OsString], options: &Options, conduct: &Conduct) ->
             Outcome { status: status::OWN_FAILURE, unsealed: Some(id), error: Some(error), lines, ..known }
         }
     })
+}
+
+impl From<Ended> for CommandEnd {
+    fn from(Ended { status, timed_out, interrupted }: Ended) -> Self {
+        Self { status: if timed_out { status::TIMED_OUT } else { status }, timed_out, interrupted }
+    }
 }
 
 /// The tests may need the same disk, and so do the seal and the events that wait.
@@ -121,8 +118,7 @@ struct Closing<'a> {
     scope: &'a Scope,
     options: &'a Options,
     command: &'a [OsString],
-    ended: Ended,
-    status: u8,
+    end: CommandEnd,
     timeout: Option<Duration>,
 }
 
@@ -144,8 +140,8 @@ impl Closing<'_> {
         let (events, tests, problems) =
             (writer.events(), writer.tests().to_vec(), writer.problems().to_vec());
         let previous = if events == 0 { self.latest_run() } else { None };
-        let complete = !self.ended.timed_out && !self.ended.interrupted;
-        let manifest = writer.seal(Ending { exit: Some(self.status.into()), complete })?;
+        let complete = !self.end.timed_out && !self.end.interrupted;
+        let manifest = writer.seal(Ending { exit: Some(self.end.status.into()), complete })?;
         match self.store.clean(self.project.config.store_bytes) {
             Ok(removed) if removed.is_empty() => {}
             Ok(removed) => lines.push(format!(
@@ -157,7 +153,7 @@ impl Closing<'_> {
         }
         let summary = Summary {
             run: &manifest.id,
-            status: self.status,
+            status: self.end.status,
             events,
             bytes: manifest.bytes,
             tests: &tests,
@@ -171,17 +167,17 @@ impl Closing<'_> {
 
     fn why_cut_short(&self) -> Option<String> {
         match self.timeout {
-            Some(time) if self.ended.timed_out => {
+            Some(time) if self.end.timed_out => {
                 Some(format!("the command was ended at its timeout of {} s", time.as_secs_f64()))
             }
-            _ => self.ended.interrupted.then(|| "the command was interrupted".to_owned()),
+            _ => self.end.interrupted.then(|| "the command was interrupted".to_owned()),
         }
     }
 
     fn explain_nothing(&self, problems: &[Problem]) -> Vec<String> {
         let mut causes: Vec<_> = problems.iter().map(Error::from).collect();
         if causes.is_empty() && self.why_cut_short().is_none() {
-            causes.push(diagnosis::nothing_recorded(self.project, self.scope, self.command, self.status));
+            causes.push(diagnosis::nothing_recorded(self.project, self.scope, self.command, self.end.status));
         }
         let mut lines: Vec<_> =
             causes.iter().flat_map(|cause| console::advice("nothing was recorded", cause)).collect();
