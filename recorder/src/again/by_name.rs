@@ -70,7 +70,7 @@ fn not_a_name(fault: &str) -> Error {
 
 fn named_command(project: &Project, name: &str) -> Result<Runner, Error> {
     let commands = &project.config.commands;
-    let folder = project.config_file.as_deref().and_then(Path::parent).unwrap_or(&project.root);
+    let folder = project.config_folder();
     commands.get(name).map(|words| Runner::plain(Errand::new(words, folder))).ok_or_else(|| {
         let names: Vec<_> = commands.keys().map(String::as_str).collect();
         let hint = match names.is_empty() {
