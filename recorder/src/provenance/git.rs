@@ -1,19 +1,15 @@
 //! Asks git about the checkout, without letting it write or run anything of the repository's.
 
-use std::io::Read;
-use std::os::fd::AsFd;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-
+use super::output::output_before;
 use super::patch::Patch;
 use crate::disk::repository_of;
 
 /// For all of git's answers together.
 const PATIENCE: Duration = Duration::from_secs(3);
-const MOST_OUTPUT: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct State {
@@ -105,28 +101,10 @@ impl Git<'_> {
         Some(state)
     }
 
-    /// What git prints; `None` if it is absent, too slow or has too much to say.
     fn ask(&self, arguments: &[&str]) -> Option<Vec<u8>> {
         let mut command = Command::new("git");
         command.args(self.settings.iter().flat_map(|setting| ["-c", setting])).args(arguments);
         command.current_dir(self.top).envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1")]);
         output_before(&mut command, self.deadline)
     }
-}
-
-pub fn output_before(command: &mut Command, deadline: Instant) -> Option<Vec<u8>> {
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
-    let mut pipe = child.stdout.take()?;
-    let (mut output, mut buffer) = (Vec::new(), [0; 1 << 14]);
-    let mut read_more = || {
-        let left = PollTimeout::try_from(deadline.checked_duration_since(Instant::now())?).ok()?;
-        poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], left).ok().filter(|&ready| ready > 0)?;
-        let count = pipe.read(&mut buffer).ok()?;
-        output.extend_from_slice(&buffer[..count]);
-        (output.len() <= MOST_OUTPUT).then_some(count)
-    };
-    let has_ended = std::iter::from_fn(&mut read_more).any(|count| count == 0);
-    _ = child.kill();
-    _ = child.wait();
-    has_ended.then_some(output)
 }

@@ -2,6 +2,7 @@
 
 mod ci;
 mod git;
+mod output;
 mod patch;
 mod toolchain;
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use object::{Object, ObjectSection, ReadCache};
 
-use super::git::output_before;
+use super::output::output_before;
 
 /// A run of doctests has a program for each.
 const MOST_PROGRAMS: usize = 32;
