@@ -47,7 +47,11 @@ pub use record::{
     Attempt, CommandEnd, Conduct, Errand, OWN_FAILURE, Outcome, Series, TIMED_OUT, check_platform, console,
     did_not_start, record, record_with,
 };
-pub use scope::{Placement, Scope};
 #[cfg(feature = "fuzzing")]
 pub use session::fuzzing;
-pub use settings::{Injection, Keep, Settings, SizeLimits};
+pub use settings::{Injection, SizeLimits};
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+use scope::Placement;
+use scope::Scope;
+use settings::{Keep, Settings};

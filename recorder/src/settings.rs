@@ -1,8 +1,8 @@
 //! What a runtime's recorder is told: what to record, whose histories to keep, and how much.
 
-use backstory_store::Injected;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use backstory_store::Injected;
 use backstory_store::model::{Test, TestStatus, ValueLimits};
 
 use crate::Scope;
@@ -95,10 +95,6 @@ impl Keep {
     pub(crate) fn misses(choice: &str, tests: &[Test]) -> bool {
         let keep = Self::new(&[choice.to_owned()]);
         keep.patterns.iter().any(|pattern| !tests.iter().any(|test| pattern.matches(&test.name)))
-    }
-
-    pub fn wants_all(&self) -> bool {
-        self.all
     }
 }
 
