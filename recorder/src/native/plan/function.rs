@@ -133,9 +133,7 @@ impl<'a> Planner<'a> {
         let mut points =
             Points { legend: &mut self.legend, slots: &slots, first_body, known: HashMap::default() };
         points.add_bodies(&function, &chosen, &results);
-        let depth = |body: usize| {
-            std::iter::successors(Some(body), |body| Some(function.bodies[*body].caller?.0)).count() - 1
-        };
+        let depth = |body: usize| function.outward_from(body).count() - 1;
         let ticks = 1 + TICKS_PER_INLINED_LEVEL * (0..function.bodies.len()).map(depth).max().unwrap_or(0);
         let focused = function.bodies.iter().fold(false, |any, body| self.scope.focuses(&body.name) | any);
         let convention = signature::convention(&function.bodies[0], self.sources);

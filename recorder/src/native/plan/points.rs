@@ -62,10 +62,7 @@ impl Points<'_> {
             let entry =
                 self.point(Place { body: index, line: body.declared }, PointKind::Entry, &Bits::default());
             self.legend.points[entry as usize].variables.extend(results[index].map(|(variable, _)| variable));
-            let is_within = |inner: usize| {
-                std::iter::successors(Some(inner), |inner| Some(function.bodies[*inner].caller?.0))
-                    .any(|outer| outer == index)
-            };
+            let is_within = |inner: usize| function.outward_from(inner).any(|outer| outer == index);
             let scope = places()
                 .find(|(place, _)| is_within(place.body))
                 .map(|(_, site)| site.scope.clone())
