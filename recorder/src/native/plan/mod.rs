@@ -10,6 +10,7 @@ mod emit_unwind;
 mod function;
 mod globals;
 mod graph;
+mod hooks;
 mod lifetimes;
 mod module;
 mod origins;
@@ -141,7 +142,7 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
         entry = None;
     }
     let wanted = || (0..files.len()).filter(|unit| files[*unit].iter().any(Option::is_some));
-    let is_catch2_library = || image.section(".interp").is_none() && module::catch2_hook(&image).is_some();
+    let is_catch2_library = || image.section(".interp").is_none() && hooks::catch2_hook(&image).is_some();
     if wanted().next().is_none() && !is_catch2_library() {
         let detail =
             format!("{name} ran unrecorded, because it has no debug information for the project's sources");

@@ -3,12 +3,11 @@
 use backstory_store::model::{Language, Unrecorded, ValueLimits};
 use foldhash::{HashMap, HashSet};
 use iced_x86::InstructionInfoFactory;
-use object::{Object, ObjectSymbol};
 
 use super::code::{Callee, Callees, Code};
 use super::emit::{CODE_START, Emitter, Probe};
 use super::function::{add_jump_probes, bare_probe};
-use super::globals::{Globals, address_of};
+use super::globals::Globals;
 use super::survey::Unit;
 use super::unwind::{Tables, Unwinding};
 use super::wrappers::Wrappers;
@@ -17,26 +16,11 @@ use crate::Scope;
 use crate::native::debug::dwarf::{Die, Dwarf};
 use crate::native::debug::functions::{Function, Reader};
 use crate::native::debug::image::Image;
-use crate::native::debug::names;
 use crate::native::debug::sources::Sources;
-use crate::native::types::{ANYHOW, Content, Hold, Kind, Loader, TypeId, crate_of, programs};
-use crate::session::legend::{self, Legend};
+use crate::native::types::{Content, Hold, Kind, Loader, TypeId, crate_of, programs};
+use crate::session::legend::Legend;
 use crate::session::wire::Record;
 use crate::session::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
-
-/// The standard library's functions through which Rust's test runner captures output.
-const HOOKS: [(&str, SiteKind); 3] = [
-    ("std::io::stdio::set_output_capture", SiteKind::Capture),
-    ("std::io::stdio::_print", SiteKind::Print),
-    ("std::io::stdio::_eprint", SiteKind::Print),
-];
-/// Where Catch2's second and third versions begin a test, and how many pointers lead to its name.
-const CATCH2_HOOKS: [(&str, u8); 2] = [
-    ("_ZN5Catch10RunContext7runTestERKNS_8TestCaseE", 0),
-    ("_ZN5Catch10RunContext7runTestERKNS_14TestCaseHandleE", 1),
-];
-/// The wrapper of a `#[test]` is a closure of two calls.
-const MAX_TEST_WRAPPER_BYTES: u64 = 256;
 
 pub struct Planner<'a> {
     pub image: &'a Image<'a>,
@@ -54,9 +38,9 @@ pub struct Planner<'a> {
     pub excluded: Vec<Unrecorded>,
     /// The addresses of the functions that were copied, refused or left out on purpose.
     pub handled: HashSet<u64>,
+    pub mode: Mode,
     string_type: Option<Die<'a>>,
     limits: ValueLimits,
-    mode: Mode,
     tables: Tables<'a>,
     callees: Callees<'a>,
     emitter: Emitter,
@@ -150,11 +134,11 @@ impl<'a> Planner<'a> {
             unit.functions.iter().for_each(|die| self.add_function(*die, unit, reader).unwrap_or(()));
         }
         if !self.legend.tests.is_empty() && self.mode == Mode::Record {
-            self.add_hooks();
+            self.add_output_hooks();
         }
     }
 
-    fn decode(&mut self, start: u64) -> Result<(Code<'a>, Unwinding), Refusal> {
+    pub fn decode(&mut self, start: u64) -> Result<(Code<'a>, Unwinding), Refusal> {
         let unwinding = self.tables.of_function(start)?;
         let code = Code::decode(self.image, &unwinding, &mut self.callees)?;
         // The jump to the copy may run into the padding after a very short function.
@@ -162,7 +146,7 @@ impl<'a> Planner<'a> {
         if room < 5 { Err("it is too short to hold a jump") } else { Ok((code, unwinding)) }
     }
 
-    fn emit(&mut self, code: &Code<'a>, unwinding: Unwinding, mut probes: Vec<Probe>, entry: usize) {
+    pub fn emit(&mut self, code: &Code<'a>, unwinding: Unwinding, mut probes: Vec<Probe>, entry: usize) {
         add_jump_probes(&mut probes, code);
         self.emitter.copy(code, unwinding, probes, entry, self.image.array(code.start).unwrap_or_default());
     }
@@ -173,10 +157,7 @@ impl<'a> Planner<'a> {
             .into_iter()
             .next()
             .filter(|code| code.start != 0 && !self.handled.contains(&code.start))?;
-        let may_wrap_test = unit.language == Language::Rust
-            && code.end - code.start < MAX_TEST_WRAPPER_BYTES
-            && die.name()?.starts_with("{closure");
-        if may_wrap_test && self.add_test(die, code.start).is_some() {
+        if unit.language == Language::Rust && self.add_test(die, &code).is_some() {
             return Some(());
         }
         if die.find(gimli::DW_AT_decl_file).is_some() {
@@ -220,101 +201,6 @@ impl<'a> Planner<'a> {
         Some(())
     }
 
-    /// rustc wraps each `#[test]` in a closure, whose path without the crate is the test's name.
-    fn add_test(&mut self, die: Die<'a>, start: u64) -> Option<()> {
-        let (code, unwinding) =
-            self.decode(start).ok().filter(|(code, _)| code.calls(&Callee::TestResult))?;
-        self.handled.insert(start);
-        if self.mode == Mode::Record {
-            let path: Vec<&str> = die.enclosing().iter().skip(1).filter_map(|outer| outer.name()).collect();
-            let mut probe = bare_probe(SiteKind::Test, 0);
-            probe.site.index = self.legend.sites.len() as u32;
-            self.legend.sites.push(legend::Site {
-                kind: SiteKind::Test,
-                point: self.legend.tests.len() as u32,
-                ..legend::Site::default()
-            });
-            self.legend.tests.push(path.join("::"));
-            self.emit(&code, unwinding, vec![probe], 0);
-        }
-        Some(())
-    }
-
-    /// Catch2 does not print the names of the tests that pass.
-    fn add_catch2_hook(&mut self) -> Option<()> {
-        let (start, hops) = catch2_hook(self.image)?;
-        let (code, unwinding) = self.decode(start).ok()?;
-        let mut probe = Probe { is_before_label: true, ..bare_probe(SiteKind::NamedTest, 0) };
-        probe.site.register = hops;
-        self.emit(&code, unwinding, vec![probe], 0);
-        self.handled.insert(start);
-        Some(())
-    }
-
-    fn add_hooks(&mut self) {
-        for (start, symbol) in self.image.functions.iter().filter(|(_, symbol)| symbol.contains("stdio")) {
-            let name = format!("{:#}", rustc_demangle::demangle(symbol));
-            let Some((_, kind)) = HOOKS.iter().find(|(hook, _)| *hook == name) else { continue };
-            if let Ok((code, unwinding)) = self.decode(*start) {
-                self.emit(&code, unwinding, vec![Probe { is_before_label: true, ..bare_probe(*kind, 0) }], 0);
-            }
-        }
-    }
-
-    /// The concrete types behind the trait objects that recorded variables can hold.
-    fn rust_vtables(&mut self, dwarf: &'a Dwarf<'a>) -> Vec<Typed> {
-        let trait_of = |name: &'a str| {
-            let (_, implemented) = name.strip_suffix(">::{vtable}")?.rsplit_once(" as ")?;
-            Some(names::without_arguments(implemented))
-        };
-        // A panic's payload is one.
-        self.loader.dyn_traits.insert("core::any::Any".into());
-        let traits_of = |name: &'a str| {
-            trait_of(name).into_iter().chain(name.starts_with("<anyhow::error::ErrorImpl<").then_some(ANYHOW))
-        };
-        let in_unit: Vec<Vec<&str>> = dwarf
-            .units
-            .iter()
-            .map(|unit| unit.vtable_names().into_iter().flat_map(traits_of).collect())
-            .collect();
-        let (mut typed, mut done) = (Vec::new(), HashSet::default());
-        // Each new type may hold trait objects of its own.
-        while let wanted @ [_, ..] =
-            &self.loader.dyn_traits.difference(&done).cloned().collect::<Vec<String>>()[..]
-        {
-            let is_wanted = |name: &str| wanted.iter().any(|wanted| wanted == name);
-            for unit in (0..in_unit.len()).filter(|unit| in_unit[*unit].iter().any(|name| is_wanted(name))) {
-                let errors = is_wanted(ANYHOW).then(|| vtables::of_anyhow(self.image, dwarf.root(unit)));
-                for (address, error) in errors.unwrap_or_default() {
-                    let layout = self.loader.anyhow_error(error);
-                    typed.extend(layout.map(|layout| Typed { address: address as u32, layout: layout.0 }));
-                }
-                for vtable in dwarf
-                    .root(unit)
-                    .children_tagged(gimli::DW_TAG_variable)
-                    .filter(|die| die.name().and_then(trait_of).is_some_and(is_wanted))
-                {
-                    let concrete =
-                        vtable.type_die().and_then(|table| table.reference(gimli::DW_AT_containing_type));
-                    if let Some((address, concrete)) = address_of(vtable).zip(concrete) {
-                        let layout = self.loader.load(concrete, Language::Rust).0;
-                        let all =
-                            [address].into_iter().chain(vtables::of_supertraits(self.image, vtable, address));
-                        typed.extend(all.map(|address| Typed { address: address as u32, layout }));
-                    }
-                }
-            }
-            done.extend(wanted.iter().cloned());
-        }
-        if let Some(string) = self.string_type.filter(|_| done.contains("core::error::Error")) {
-            let layout = self.loader.load(string, Language::Rust).0;
-            let mut found = vtables::of_string_errors(self.image, string);
-            found.retain(|address| typed.iter().all(|known| u64::from(known.address) != *address));
-            typed.extend(found.into_iter().map(|address| Typed { address: address as u32, layout }));
-        }
-        typed
-    }
-
     /// The plan, unless no function was copied. Its id is left to fill in.
     pub fn finish(&mut self, dwarf: &'a Dwarf<'a>) -> Option<Vec<u8>> {
         if self.emitter.patches.is_empty() {
@@ -323,7 +209,11 @@ impl<'a> Planner<'a> {
         let has_language = |wanted: Language| self.legend.bodies.iter().any(|body| body.language == wanted);
         let (has_rust, has_c, has_cpp) =
             (has_language(Language::Rust), has_language(Language::C), has_language(Language::Cpp));
-        let mut typed = if has_rust { self.rust_vtables(dwarf) } else { Vec::new() };
+        let mut typed = if has_rust {
+            vtables::concrete_types(&mut self.loader, self.image, dwarf, self.string_type)
+        } else {
+            Vec::new()
+        };
         if has_cpp {
             typed.extend(self.loader.typed_classes());
         }
@@ -398,18 +288,6 @@ fn focused(limits: ValueLimits) -> ValueLimits {
         string_bytes: far.string_bytes.max(limits.string_bytes),
         nodes: far.nodes.max(limits.nodes),
     }
-}
-
-/// Its address, and how many pointers lead to the test's name.
-pub fn catch2_hook(image: &Image<'_>) -> Option<(u64, u8)> {
-    let exported = image.elf.dynamic_symbols().filter(ObjectSymbol::is_definition);
-    let exported = exported.filter_map(|symbol| Some((symbol.address(), symbol.name().ok()?)));
-    image
-        .functions
-        .iter()
-        .copied()
-        .chain(exported)
-        .find_map(|(start, symbol)| Some((start, CATCH2_HOOKS.iter().find(|(hook, _)| *hook == symbol)?.1)))
 }
 
 fn table<T: Record>(bytes: &mut Vec<u8>, records: &[T]) -> Table {
