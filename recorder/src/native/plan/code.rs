@@ -192,6 +192,27 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// Every instruction that may come next.
+    pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
+        self.jumps_from(index).into_iter().chain(self.falls_through(index).then_some(index + 1))
+    }
+
+    /// Where the instructions that only take the frame down begin.
+    pub fn epilogue_start(&self, ret: usize) -> usize {
+        let is_epilogue = |index: usize| {
+            let instruction = &self.instructions[index];
+            matches!(instruction.mnemonic(), Mnemonic::Pop | Mnemonic::Leave | Mnemonic::Vzeroupper)
+                || self.flows[index] == Flow::Next
+                    && instruction.op0_kind() == OpKind::Register
+                    && instruction.op0_register() == Register::RSP
+        };
+        (0..ret)
+            .rev()
+            .take_while(|index| is_epilogue(*index) && !self.is_target[index + 1])
+            .last()
+            .unwrap_or(ret)
+    }
+
     fn flow(
         &self,
         index: usize,

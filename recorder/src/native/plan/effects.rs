@@ -137,8 +137,7 @@ impl Tracer<'_> {
     pub fn trace(&self, factory: &mut InstructionInfoFactory) -> Effects {
         let mut ways_in = vec![0_u32; self.code.len()];
         for index in 0..self.code.len() {
-            let next = self.code.falls_through(index).then_some(index + 1);
-            self.code.jumps_from(index).into_iter().chain(next).for_each(|target| ways_in[target] += 1);
+            self.code.successors(index).for_each(|target| ways_in[target] += 1);
         }
         let mut unreliable = HashSet::default();
         loop {

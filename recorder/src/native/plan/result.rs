@@ -9,7 +9,6 @@ use iced_x86::{InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 
 use super::code::{Code, Flow};
 use super::effects::{RAX, RDX, dwarf_number, is_written};
-use super::graph::epilogue_start;
 use super::signature::Convention;
 use crate::native::types::{Kind, RecordStyle, TypeId, Types};
 use crate::session::wire::plan::base::XMM0;
@@ -98,7 +97,7 @@ impl Evidence {
 /// Follows rax back from the epilogue. A size such as three bytes takes several loads, shifts and `or`s.
 fn bytes_loaded_last(code: &Code<'_>, ret: usize) -> Option<u32> {
     let (mut needed, mut bytes) = (vec![Register::RAX], 0);
-    for instruction in code.instructions[..epilogue_start(code, ret)].iter().rev() {
+    for instruction in code.instructions[..code.epilogue_start(ret)].iter().rev() {
         let position =
             needed.iter().position(|needed| *needed == instruction.op0_register().full_register())?;
         match instruction.mnemonic() {

@@ -4,7 +4,7 @@ use backstory_store::model::Role;
 
 use super::code::{Callee, Code, Flow};
 use super::effects::{ARGUMENT_REGISTERS, Base, Effects, RBP, RSP, Spot, frame_register};
-use super::graph::{Place, epilogue_start};
+use super::graph::Place;
 use super::unwind::Unwinding;
 use crate::native::debug::functions::Function;
 use crate::native::debug::location::{Address, Locations, Origin};
@@ -95,7 +95,7 @@ pub fn prologue_end(function: &Function<'_>, code: &Code<'_>) -> usize {
     // LLVM marks no end where a loop probes a large frame, and gives that loop line 0.
     let row = marked.or_else(|| function.rows.iter().find(|row| row.address > code.start && row.line != 0));
     let first_return = code.flows.iter().position(|flow| *flow == Flow::Return);
-    let limit = first_return.map_or(code.len() - 1, |ret| epilogue_start(code, ret));
+    let limit = first_return.map_or(code.len() - 1, |ret| code.epilogue_start(ret));
     row.map_or(0, |row| code.index_from(row.address)).min(limit)
 }
 

@@ -102,8 +102,7 @@ impl Object {
                 // Each pass of a loop has a new variable.
                 let after =
                     if scope.iter().any(|scope| scope.contains(&code.address(index))) { after } else { 0 };
-                let next = code.falls_through(index).then_some(index + 1);
-                pending.extend(code.jumps_from(index).into_iter().chain(next).map(|to| (to, after)));
+                pending.extend(code.successors(index).map(|to| (to, after)));
             }
         }
         before
