@@ -10,6 +10,7 @@ use iced_x86::{InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 use super::code::{Code, Flow};
 use super::effects::{RAX, RDX, dwarf_number, is_written};
 use super::signature::Convention;
+use super::system_v;
 use crate::native::types::{Kind, RecordStyle, TypeId, Types};
 use crate::session::wire::plan::base::XMM0;
 
@@ -126,7 +127,7 @@ pub fn locate(types: &Types, result: TypeId, convention: Convention, evidence: &
         Convention::Other => return Returned::Unknown,
     };
     let (size, scalars) = (types[result].size, rust_scalars(types, result));
-    let may_be_hidden = size > 8 || is_c_convention && system_v(types, result).is_none();
+    let may_be_hidden = size > 8 || is_c_convention && system_v::rust_pieces(types, result).is_none();
     // Older releases of rustc return a 128-bit integer and a word in three registers.
     let may_be_three_words =
         !is_c_convention && matches!(scalars.as_deref(), Some([a, b]) if (a.size == 16) != (b.size == 16));
@@ -141,7 +142,8 @@ pub fn locate(types: &Types, result: TypeId, convention: Convention, evidence: &
     if size > 16 && !may_be_three_words || evidence.returns_hidden_pointer && may_be_hidden {
         return Returned::Memory;
     }
-    let pieces = if is_c_convention { system_v(types, result) } else { rust(types, result, evidence) };
+    let pieces =
+        if is_c_convention { system_v::rust_pieces(types, result) } else { rust(types, result, evidence) };
     pieces.map_or(Returned::Unknown, Returned::Registers)
 }
 
@@ -260,58 +262,4 @@ fn fields_as_scalars(types: &Types, id: TypeId) -> Option<Vec<Scalar>> {
     let mut scalars = fields.map(shifted).collect::<Option<Vec<_>>>()?.concat();
     scalars.sort_by_key(|scalar| scalar.at);
     (scalars.len() <= 2).then_some(scalars)
-}
-
-/// Each eight bytes go to a vector register if they hold only floats.
-fn system_v(types: &Types, result: TypeId) -> Option<Vec<Piece>> {
-    fn classify(types: &Types, id: TypeId, at: u32, is_float: &mut [Option<bool>; 2]) -> Option<()> {
-        let described = &types[id];
-        let float = match &described.kind {
-            _ if described.size == 0 => return Some(()),
-            Kind::Float if described.size > 8 => return None,
-            // A field that `packed` has put out of line sends the whole to memory.
-            Kind::Int { .. } | Kind::Float | Kind::Char | Kind::Enumeration { .. } | Kind::Address
-                if !at.is_multiple_of(described.size) =>
-            {
-                return None;
-            }
-            Kind::Missing(_) => return None,
-            Kind::Array { item, count } => {
-                return (0..*count)
-                    .try_for_each(|index| classify(types, *item, at + index * types[*item].size, is_float));
-            }
-            Kind::Record(record) => {
-                let mut fields = record.fields.iter();
-                return fields.try_for_each(|field| classify(types, field.type_id, at + field.at, is_float));
-            }
-            Kind::Variants { tag, arms, impossible } => {
-                if let Some(tag) = tag {
-                    let start = Some(at + tag.at).filter(|start| start.is_multiple_of(tag.size))?;
-                    is_float
-                        .get_mut(start as usize / 8..(start + tag.size).div_ceil(8) as usize)?
-                        .fill(Some(false));
-                }
-                return arms
-                    .iter()
-                    .map(|(_, arm)| arm)
-                    .chain(impossible)
-                    .try_for_each(|arm| classify(types, *arm, at, is_float));
-            }
-            kind => matches!(kind, Kind::Float),
-        };
-        for word in is_float.iter_mut().take((at + described.size).div_ceil(8) as usize).skip(at as usize / 8)
-        {
-            *word = Some(word.unwrap_or(true) && float);
-        }
-        Some(())
-    }
-    let (size, mut is_float) = (types[result].size, [None; 2]);
-    classify(types, result, 0, &mut is_float)?;
-    let words = (0..size).step_by(8).zip(is_float);
-    let scalars: Vec<Scalar> = words
-        .filter_map(|(at, is_float)| {
-            Some(Scalar { at, size: (size - at).min(8), is_float: is_float?, is_one_bit: false })
-        })
-        .collect();
-    Some(in_registers(&scalars))
 }

@@ -1,4 +1,4 @@
-//! Where a C or C++ function leaves its result, by the System V calling convention.
+//! Where a function of C, C++ or `extern "C"` Rust leaves its result, by the System V calling convention.
 
 use gimli::AttributeValue;
 
@@ -6,7 +6,7 @@ use super::effects::{RAX, RDX};
 use super::result::{Piece, Returned};
 use crate::native::debug::dwarf::Die;
 use crate::native::debug::names::without_arguments;
-use crate::native::types::{Loader, bit_field, data_members, resolved, size_of};
+use crate::native::types::{Kind, Loader, TypeId, Types, bit_field, data_members, resolved, size_of};
 use crate::session::wire::plan::base::{X87, XMM0};
 
 /// For each eight bytes: whether they hold only floats. `None` if they hold nothing.
@@ -49,12 +49,7 @@ pub fn locate<'a>(loader: &Loader<'a>, result: Die<'a>, returns_hidden_pointer: 
     if let Err(elsewhere) = classify(loader, result, 0, &mut words) {
         return elsewhere;
     }
-    let (mut general, mut vector) = ([RAX, RDX].into_iter(), [XMM0, XMM0 + 1].into_iter());
-    let piece = |(at, is_float): (u32, Option<bool>)| {
-        let register = if is_float? { vector.next()? } else { general.next()? };
-        Some(Piece { register, at, size: (size as u32 - at).min(8), is_one_bit: false })
-    };
-    Returned::Registers((0..size as u32).step_by(8).zip(words).filter_map(piece).collect())
+    Returned::Registers(pieces(words, size as u32))
 }
 
 /// What is left of a struct of one field.
@@ -128,4 +123,58 @@ fn mark(words: &mut Words, bytes: std::ops::Range<u64>, is_float: bool) {
     for word in words.iter_mut().take(bytes.end.div_ceil(8) as usize).skip(bytes.start as usize / 8) {
         *word = Some(word.unwrap_or(true) && is_float);
     }
+}
+
+/// Each eight bytes go to the next vector register if they hold only floats, else to the next general one.
+fn pieces(words: Words, size: u32) -> Vec<Piece> {
+    let (mut general, mut vector) = ([RAX, RDX].into_iter(), [XMM0, XMM0 + 1].into_iter());
+    let piece = |(at, is_float): (u32, Option<bool>)| {
+        let register = if is_float? { vector.next()? } else { general.next()? };
+        Some(Piece { register, at, size: (size - at).min(8), is_one_bit: false })
+    };
+    (0..size).step_by(8).zip(words).filter_map(piece).collect()
+}
+
+/// The registers for a Rust type, or `None` if what it holds rules them out.
+pub fn rust_pieces(types: &Types, result: TypeId) -> Option<Vec<Piece>> {
+    let mut words = Words::default();
+    classify_rust(types, result, 0, &mut words)?;
+    Some(pieces(words, types[result].size))
+}
+
+fn classify_rust(types: &Types, id: TypeId, at: u32, words: &mut Words) -> Option<()> {
+    let described = &types[id];
+    let is_float = match &described.kind {
+        _ if described.size == 0 => return Some(()),
+        Kind::Float if described.size > 8 => return None,
+        // A field that `packed` has put out of line sends the whole to memory.
+        Kind::Int { .. } | Kind::Float | Kind::Char | Kind::Enumeration { .. } | Kind::Address
+            if !at.is_multiple_of(described.size) =>
+        {
+            return None;
+        }
+        Kind::Missing(_) => return None,
+        Kind::Array { item, count } => {
+            return (0..*count)
+                .try_for_each(|index| classify_rust(types, *item, at + index * types[*item].size, words));
+        }
+        Kind::Record(record) => {
+            let mut fields = record.fields.iter();
+            return fields.try_for_each(|field| classify_rust(types, field.type_id, at + field.at, words));
+        }
+        Kind::Variants { tag, arms, impossible } => {
+            if let Some(tag) = tag {
+                let start = Some(at + tag.at).filter(|start| start.is_multiple_of(tag.size))?;
+                words.get_mut(start as usize / 8..(start + tag.size).div_ceil(8) as usize)?.fill(Some(false));
+            }
+            return arms
+                .iter()
+                .map(|(_, arm)| arm)
+                .chain(impossible)
+                .try_for_each(|arm| classify_rust(types, *arm, at, words));
+        }
+        kind => matches!(kind, Kind::Float),
+    };
+    mark(words, at.into()..(at + described.size).into(), is_float);
+    Some(())
 }
