@@ -147,6 +147,9 @@ impl<'a> Planner<'a> {
                 slots: &slots,
                 unwinding,
                 effects: &effects,
+                drop_flags: &lifetimes.drop_flags,
+                types,
+                language: function.language,
                 address,
                 entry,
             };
@@ -158,11 +161,10 @@ impl<'a> Planner<'a> {
                 (Purpose::Line { .. }, _) => SiteKind::Line,
                 (Purpose::Look, _) => SiteKind::Look,
             };
-            state
-                .filter(|_| matches!(kind, SiteKind::Poll | SiteKind::PollExit))
-                .into_iter()
-                .for_each(|state| reads.state(state));
-            reads.changed(site, &lifetimes.drop_flags, types, function.language);
+            if let (Some(state), SiteKind::Poll | SiteKind::PollExit) = (state, kind) {
+                reads.state(state);
+            }
+            reads.changed(site);
             if let (Purpose::Exit, Some((variable, type_id))) = (site.purpose, results[0]) {
                 let ret = (site.before..code.len())
                     .find(|index| code.flows[*index] == Flow::Return)
@@ -180,10 +182,10 @@ impl<'a> Planner<'a> {
                 reads.result(variable, &returned, types[type_id].size);
             }
             let changed_reads = (reads.out.len() - first_read) as u16;
-            reads.unchanged(site, &lifetimes.drop_flags, types, function.language);
+            reads.unchanged(site);
             let all_reads = (reads.out.len() - first_read) as u16;
             if kind == SiteKind::Enter {
-                reads.when_unwound(function.language);
+                reads.when_unwound();
             }
             unfilled.narrow(site, &mut self.reads[first_read..][..all_reads.into()]);
 
@@ -264,13 +266,25 @@ impl<'a> Planner<'a> {
         language: Language,
     ) -> (u32, TypeId) {
         let type_id = self.loader.load(type_die, language);
-        let layout = self.shared_layout(type_id);
         // C's typedefs and qualifiers are not part of the loaded type.
         let type_name = if language == Language::Rust {
             self.loader.types[type_id].name.clone()
         } else {
             type_name(Some(type_die), language)
         };
+        (self.add_to_legend(body, name, type_name, role, line, type_id), type_id)
+    }
+
+    fn add_to_legend(
+        &mut self,
+        body: u32,
+        name: String,
+        type_name: String,
+        role: Role,
+        line: u32,
+        type_id: TypeId,
+    ) -> u32 {
+        let layout = self.shared_layout(type_id);
         self.legend.variables.push(legend::Variable {
             body,
             name,
@@ -281,7 +295,7 @@ impl<'a> Planner<'a> {
             twin: 0,
             layout,
         });
-        (self.legend.variables.len() as u32 - 1, type_id)
+        self.legend.variables.len() as u32 - 1
     }
 
     /// The variable that stands for a body's result, and the type that its code returns.
@@ -293,19 +307,11 @@ impl<'a> Planner<'a> {
             let kind = Kind::Missing("zero-sized");
             let type_id =
                 self.loader.types.add(Type { name: name.clone(), size: 0, language: Language::Rust, kind });
-            let (body, layout) = (first_body + body as u32, self.shared_layout(type_id));
-            let (name, type_name, role) = ("return".into(), name, Role::Return);
-            self.legend.variables.push(legend::Variable {
-                twin: 0,
-                body,
-                name,
-                type_name,
-                role,
-                line,
-                slot: 0,
-                layout,
-            });
-            return Some((self.legend.variables.len() as u32 - 1, type_id));
+            let body = first_body + body as u32;
+            return Some((
+                self.add_to_legend(body, "return".into(), name, Role::Return, line, type_id),
+                type_id,
+            ));
         };
         let (index, type_id) = self.variable(
             first_body + body as u32,

@@ -20,6 +20,10 @@ pub struct Reads<'r> {
     pub slots: &'r [Slot],
     pub unwinding: &'r Unwinding,
     pub effects: &'r Effects,
+    /// By slot.
+    pub drop_flags: &'r [Vec<DropFlag>],
+    pub types: &'r Types,
+    pub language: Language,
     /// Of the site.
     pub address: u64,
     pub entry: usize,
@@ -69,14 +73,8 @@ impl Reads<'_> {
         });
     }
 
-    pub fn changed(
-        &mut self,
-        site: &Chosen,
-        drop_flags: &[Vec<DropFlag>],
-        types: &Types,
-        language: Language,
-    ) {
-        site.observes.iter().for_each(|index| self.observe(site, index, &drop_flags[index], types, language));
+    pub fn changed(&mut self, site: &Chosen) {
+        site.observes.iter().for_each(|index| self.observe(site, index));
         for (action, slots) in [(Action::Moved, &site.moved), (Action::Forget, &site.forgets)] {
             self.out.extend(slots.iter().map(|index| Read {
                 action,
@@ -88,32 +86,19 @@ impl Reads<'_> {
     }
 
     /// A borrow that was last looked at long ago may no longer point at what it did.
-    pub fn unchanged(
-        &mut self,
-        site: &Chosen,
-        drop_flags: &[Vec<DropFlag>],
-        types: &Types,
-        language: Language,
-    ) {
+    pub fn unchanged(&mut self, site: &Chosen) {
         let is_safe =
             |slot: &Slot| !slot.traits.borrows || slot.role != Role::Local || slot.traits.changes_behind;
         for index in site.restates.iter().filter(|index| is_safe(&self.slots[*index])) {
-            self.observe(site, index, &drop_flags[index], types, language);
+            self.observe(site, index);
         }
     }
 
-    fn observe(
-        &mut self,
-        site: &Chosen,
-        index: usize,
-        drop_flags: &[DropFlag],
-        types: &Types,
-        language: Language,
-    ) {
-        let slot = &self.slots[index];
+    fn observe(&mut self, site: &Chosen, index: usize) {
+        let (slot, drop_flags, types) = (&self.slots[index], &self.drop_flags[index], self.types);
         let Some(location) = self.location_of(slot) else { return };
         let (is_entry, is_rust, is_fresh) =
-            (site.purpose == Purpose::Enter, language == Language::Rust, site.fresh.has(index));
+            (site.purpose == Purpose::Enter, self.language == Language::Rust, site.fresh.has(index));
         // A store to one field brings back no other.
         let is_renewed = is_fresh && slot.owned.iter().all(|part| part.size == slot.size);
         let is_in_doubt = |flag: &&DropFlag| !flag.part.is_some_and(|part| site.moved_parts.has(part));
@@ -175,10 +160,10 @@ impl Reads<'_> {
 
     /// A panic leaves no registers to go by, and the frame's own values may have been dropped. Plain
     /// ones and what it was lent are still where they were last seen.
-    pub fn when_unwound(&mut self, language: Language) {
+    pub fn when_unwound(&mut self) {
         for (index, slot) in self.slots.iter().enumerate() {
             // A C struct may be only partly filled in, and how far is known only at a site.
-            let is_plain = language == Language::Rust
+            let is_plain = self.language == Language::Rust
                 && !slot.traits.has_pointers
                 && !slot.traits.is_spread
                 && slot.spot.is_some_and(Spot::is_on_stack);
@@ -186,7 +171,7 @@ impl Reads<'_> {
                 && slot.traits.borrows
                 && slot.traits.changes_behind
                 && slot.owned.is_empty();
-            let dangles = if language == Language::Rust { 0 } else { read_flag::MAY_DANGLE };
+            let dangles = if self.language == Language::Rust { 0 } else { read_flag::MAY_DANGLE };
             self.out.extend((is_plain || is_lent).then(|| Read {
                 action: Action::Observe,
                 location: Location { base: base::KEPT, ..Location::default() },
