@@ -48,10 +48,6 @@ pub fn declared_size(die: Die<'_>) -> Option<u64> {
     is_standard(die).then_some(size)
 }
 
-fn is_tuple(die: Die<'_>) -> bool {
-    die.name().is_some_and(|name| name.starts_with("tuple<"))
-}
-
 /// A tuple's items. Each is in a base class that is named for its position.
 fn heads(tuple: Member<'_>) -> Vec<Member<'_>> {
     let (mut pending, mut found) = (vec![tuple], Vec::new());
@@ -70,8 +66,6 @@ fn heads(tuple: Member<'_>) -> Vec<Member<'_>> {
 
 impl<'a> Loader<'a> {
     pub(super) fn standard_cpp(&mut self, this: Member<'a>, name: &str) -> Option<Kind> {
-        let of_type =
-            |prefix: &str| this.typed(|die| die.name().is_some_and(|name| name.starts_with(prefix)));
         let after_links = |links: u64, item: Die<'a>| links.next_multiple_of(self.alignment(item)) as u32;
         let (walk, at, args, item, content) = match name {
             _ if has_message(this.die) => return Some(self.message()),
@@ -147,7 +141,7 @@ impl<'a> Loader<'a> {
             }
             "map" | "multimap" | "set" | "multiset" => {
                 let (item, header) =
-                    (type_parameter(of_type("_Rb_tree<")?.die, 1)?, this.named("_M_header")?);
+                    (type_parameter(this.of_type("_Rb_tree<")?.die, 1)?, this.named("_M_header")?);
                 let link = |name: &str| Some(header.named(name)?.at - header.at);
                 let args = vec![
                     this.named("_M_node_count")?.at,
@@ -165,7 +159,7 @@ impl<'a> Loader<'a> {
                 )
             }
             "unordered_map" | "unordered_multimap" | "unordered_set" | "unordered_multiset" => {
-                let item = type_parameter(of_type("_Hashtable<")?.die, 1)?;
+                let item = type_parameter(this.of_type("_Hashtable<")?.die, 1)?;
                 let args = vec![this.named("_M_element_count")?.at, after_links(8, item), 0];
                 (
                     OpKind::Chain,
@@ -187,15 +181,8 @@ impl<'a> Loader<'a> {
             }
             "unique_ptr" | "shared_ptr" if this.die.name()?.contains("[]") => return None,
             "unique_ptr" => {
-                return Some(
-                    self.c_pointer(
-                        *heads(this.named("_M_t")?.typed(is_tuple)?)
-                            .first()
-                            .filter(|head| is_pointer(head.die))?,
-                        Cpp,
-                        Hold::Owned,
-                    ),
-                );
+                let held = *heads(this.named("_M_t")?.of_type("tuple<")?).first()?;
+                return is_pointer(held.die).then(|| self.c_pointer(held, Cpp, Hold::Owned));
             }
             "shared_ptr" => return Some(self.c_pointer(this.named("_M_ptr")?, Cpp, Hold::Counted)),
             "reference_wrapper" => return Some(self.c_pointer(this.pointer()?, Cpp, Hold::Raw)),

@@ -113,6 +113,11 @@ impl<'a> Member<'a> {
         if fits(self.die) { Some(self) } else { self.nearest(|_, member| fits(member.die)) }
     }
 
+    /// This or the nearest member whose type's name begins so.
+    pub fn of_type(self, prefix: &str) -> Option<Self> {
+        self.typed(|die| die.name().is_some_and(|name| name.starts_with(prefix)))
+    }
+
     pub fn pointer(self) -> Option<Self> {
         self.typed(is_pointer)
     }

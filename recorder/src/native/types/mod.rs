@@ -9,8 +9,6 @@ mod load;
 mod members;
 pub mod programs;
 mod rust;
-mod rust_crates;
-mod rust_states;
 mod traits;
 
 use backstory_store::model::Language;
@@ -20,7 +18,7 @@ pub use self::classes::bit_field;
 pub use self::cpp::short_cpp_name;
 pub use self::load::{Loader, type_name};
 pub use self::members::{Member, data_members, resolved, size_of};
-pub use self::rust_crates::{ANYHOW, crate_of};
+pub use self::rust::{ANYHOW, crate_of};
 pub use self::traits::{Owned, Traits};
 use crate::session::wire::plan::OpKind;
 

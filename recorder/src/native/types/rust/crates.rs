@@ -3,10 +3,10 @@
 
 use backstory_store::model::Language::Rust;
 
-use super::load::Loader;
-use super::members::{Member, dimensions, size_of, type_parameter};
-use super::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, TypeId};
 use crate::native::debug::dwarf::Die;
+use crate::native::types::load::Loader;
+use crate::native::types::members::{Member, dimensions, size_of, type_parameter};
+use crate::native::types::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, TypeId};
 use crate::session::wire::plan::OpKind;
 
 /// Stands among the traits whose vtables are wanted, once an `anyhow::Error` has been loaded.

@@ -3,10 +3,10 @@
 
 use backstory_store::model::Language::Rust;
 
-use super::load::Loader;
-use super::members::{Member, type_parameter};
-use super::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, Type};
 use crate::native::debug::dwarf::Die;
+use crate::native::types::load::Loader;
+use crate::native::types::members::{Member, size_of, type_parameter};
+use crate::native::types::{Content, Hold, Kind, Pointer, Record, RecordStyle, Tag, Type};
 use crate::session::wire::plan::OpKind;
 
 const UNSET: &str = "not initialised";
@@ -65,8 +65,8 @@ impl<'a> Loader<'a> {
     /// message, 1 a pointer to a kind and an error, 2 the system's code, 3 a kind.
     pub(super) fn io_error(&mut self, this: Member<'a>) -> Option<Kind> {
         const UPPER_HALF: u32 = 4;
-        let marker = this.typed(|die| die.name().is_some_and(|name| name.starts_with("PhantomData<")))?;
-        let cases = type_parameter(marker.die, 0).filter(|_| super::size_of(this.die) == Some(8))?;
+        let marker = this.of_type("PhantomData<")?;
+        let cases = type_parameter(marker.die, 0).filter(|_| size_of(this.die) == Some(8))?;
 
         let mut number = |variant: &str, label: &str, field: &str, style: RecordStyle| {
             let fields = vec![self.field(field, Member { at: UPPER_HALF, ..payload(cases, variant)? })];
@@ -79,7 +79,7 @@ impl<'a> Loader<'a> {
         let mut pointer = |variant: &str, label: &str, tag: i32, hold: Hold| {
             let target = payload(cases, variant)?.pointer()?.die.type_die()?;
             let kind = Kind::Record(Record { label: label.into(), ..self.record(target, Rust) });
-            let size = super::size_of(target)? as u32;
+            let size = size_of(target)? as u32;
             let item = self.types.add(Type { name: "Error".into(), size, language: Rust, kind });
             let pointer = Pointer::new(OpKind::Pointer, 0, &[-tag as u32], item, hold, Content::One);
             Some(self.arm(this, Kind::Pointer(pointer)))
