@@ -212,7 +212,7 @@ fn from_folder(name: &str, cwd: &Path, folder: &Path) -> String {
     }
 }
 
-/// pytest and unittest exit with 5 when no test is left; pytest and nextest may with 4.
+/// When no test is left, pytest and unittest exit with 5 and cargo with 0. Other runners only say so.
 fn found_no_test(attempt: &Attempt) -> bool {
     let says_so = ["ERROR: not found:", "no tests to run", "No tests were found", "No test cases matched"];
     // Gradle says so of each project, also where another one did not compile.

@@ -89,7 +89,7 @@ impl JavaBuild {
         }
     }
 
-    /// The words that start the tool in `folder`: the build's wrapper, if it has one.
+    /// The word that starts the tool in `folder`: the build's wrapper, if it has one.
     pub fn program(&self, folder: &Path) -> String {
         let (wrapper, plain) = match self.tool {
             Tool::Maven => ("mvnw", "mvn"),

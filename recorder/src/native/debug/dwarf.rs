@@ -218,7 +218,7 @@ impl<'a> Unit<'a> {
         names
     }
 
-    /// Damaged entries end the tree early. It always has a root.
+    /// It always has a root. That of a damaged unit is empty.
     fn tree(&self) -> &[Node] {
         self.tree.get_or_init(|| {
             let (mut nodes, mut open) = (Vec::<Node>::new(), Vec::<u32>::new());

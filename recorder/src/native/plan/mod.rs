@@ -74,16 +74,15 @@ pub struct Planned {
     pub other_symbols: Vec<Box<str>>,
 }
 
-fn problem(detail: String, hint: &str) -> Planned {
+/// The outcome for a module of which nothing is recorded.
+fn not_planned(detail: String, hint: &str) -> Planned {
     Planned { problems: vec![Problem { detail, hint: hint.into() }], ..Planned::default() }
 }
 
 /// Why a program that is about to start will not load the probe.
 pub fn obstacle(bytes: &[u8], name: &str) -> Option<Problem> {
-    let image =
-        Image::parse(bytes).filter(|image| image.is_static() && image.section(".debug_info").is_some())?;
-    drop(image);
-    Some(Problem {
+    let image = Image::parse(bytes)?;
+    (image.is_static() && image.section(".debug_info").is_some()).then(|| Problem {
         detail: format!("{name} ran unrecorded, because it is linked statically"),
         hint: "link it dynamically against glibc: without `-static`, `+crt-static` or a musl target".into(),
     })
@@ -120,7 +119,7 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
     let dwarf = match Dwarf::load(&image.elf, path, &storage) {
         Ok(dwarf) => dwarf,
         Err(error) => {
-            return problem(
+            return not_planned(
                 format!("{name} ran unrecorded, because its debug information is damaged: {error}"),
                 "build it again",
             );
@@ -146,16 +145,16 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
     if wanted().next().is_none() && !is_catch2_library() {
         let detail =
             format!("{name} ran unrecorded, because it has no debug information for the project's sources");
-        return if is_own { problem(detail, HOW_TO_BUILD) } else { Planned::default() };
+        return if is_own { not_planned(detail, HOW_TO_BUILD) } else { Planned::default() };
     }
     if let Some(sanitizer) = image.sanitizer() {
-        return problem(
+        return not_planned(
             format!("{name} ran unrecorded, because it is built with {sanitizer}"),
             "record a build without the sanitizer",
         );
     }
     if image.extent().end > 1 << 30 {
-        return problem(
+        return not_planned(
             format!("{name} ran unrecorded, because it spans more than 1 GiB"),
             "allocate its largest arrays at run time",
         );
@@ -169,7 +168,7 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
     let bytes = planner.finish(&dwarf);
     let Planner { mut legend, refused, excluded, handled, .. } = planner;
     if legend.sites.len().max(legend.variables.len()) >= Head::MAX_INDEX {
-        return problem(
+        return not_planned(
             format!("{name} ran unrecorded, because it has too much code"),
             "leave some of it out with --exclude",
         );

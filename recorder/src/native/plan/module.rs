@@ -173,7 +173,7 @@ impl<'a> Planner<'a> {
         if self.image.function_at(code.start).is_some_and(is_coroutine) {
             self.refused.push((function.bodies[0].name.clone(), "it is the body of a C++ coroutine"));
             return None;
-        } else if !self.wrappers.unwrap(&mut function) {
+        } else if !self.wrappers.see_through(&mut function) {
             return None;
         }
         let name = function.bodies[0].name.clone();

@@ -134,9 +134,8 @@ impl Subject<'_, '_> {
     /// The variables that a future holds in this state, and those whose place another has.
     pub fn in_future(&self, state: u64) -> (Bits, Bits) {
         let fields = self.fields_in_state(state);
-        let offset = |slot: &super::slots::Slot| {
-            Some(slot.stable_location().filter(|address| address.hops != 0)?.offsets[1])
-        };
+        let offset =
+            |slot: &Slot| Some(slot.stable_location().filter(|address| address.hops != 0)?.offsets[1]);
         let kept = self.all(|slot| {
             let is_own = |(name, at, _): &(String, i64, i64)| {
                 Some(*at) == offset(slot) && *name == slot.name.replace("__", ".")

@@ -57,7 +57,7 @@ impl Wrappers {
     }
 
     /// Gives a wrapped function the name that it was written with. False for a wrapper.
-    pub fn unwrap(&self, function: &mut Function<'_>) -> bool {
+    pub fn see_through(&self, function: &mut Function<'_>) -> bool {
         let (die, name) = (function.die, &mut function.bodies[0].name);
         if function.language != Language::Rust {
             // A deleting destructor only calls the real one and frees.

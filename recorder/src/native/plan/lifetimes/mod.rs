@@ -14,7 +14,7 @@ use super::effects::{Effects, Spot};
 use super::graph::{Graph, Way};
 use super::slots::Slot;
 use crate::native::debug::functions::Function;
-use crate::native::types::Types;
+use crate::native::types::{Owned, Types};
 
 pub struct Subject<'s, 'a> {
     pub function: &'s Function<'a>,
@@ -65,7 +65,7 @@ impl Subject<'_, '_> {
     }
 
     /// Every owned part, with its variable.
-    pub fn parts(&self) -> impl Iterator<Item = (usize, &crate::native::types::Owned)> {
+    pub fn parts(&self) -> impl Iterator<Item = (usize, &Owned)> {
         self.slots
             .iter()
             .enumerate()
