@@ -8,6 +8,7 @@
 
 extern crate alloc;
 
+mod allocator;
 mod assignments;
 mod children;
 mod classes;

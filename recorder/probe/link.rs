@@ -1,6 +1,8 @@
 //! This process's tie to the recorder: questions over a socket, and the shared event memory.
 //! No descriptor stays open, since the program may count or close them.
 
+use alloc::vec;
+use alloc::vec::Vec;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 
@@ -8,6 +10,7 @@ use crate::environment;
 use crate::sys::{self, EINTR, Fd, number};
 use crate::wire::control::{Question, role};
 use crate::wire::events::{SHARED_BYTES, Shared};
+use crate::wire::message::Write;
 
 static SESSION: [AtomicU8; 64] = [const { AtomicU8::new(0) }; 64];
 static ROLE: AtomicU64 = AtomicU64::new(0);
@@ -70,7 +73,7 @@ pub fn process() -> Option<u32> {
 }
 
 #[repr(C)]
-struct Message {
+struct MessageHeader {
     name: [usize; 2],
     parts: *mut [usize; 2],
     part_count: usize,
@@ -95,7 +98,7 @@ pub fn ask(question: Question, detail: u64, file: Option<&Fd>) -> Option<([u64; 
     let mut rights = Rights { bytes: 20, level_and_type: [1, 1], fd: file.map_or(-1, |file| file.0) };
     let mut exchange = |number: usize, flags: usize, with_rights: bool| loop {
         let control_bytes = if with_rights { size_of::<Rights>() } else { 0 };
-        let mut message = Message {
+        let mut message = MessageHeader {
             name: [0; 2],
             parts: &mut part,
             part_count: 1,
@@ -103,7 +106,7 @@ pub fn ask(question: Question, detail: u64, file: Option<&Fd>) -> Option<([u64; 
             control_bytes,
             flags: 0,
         };
-        // SAFETY: `Message` is the kernel's `msghdr`, and all that it points at is live.
+        // SAFETY: `MessageHeader` is the kernel's `msghdr`, and all that it points at is live.
         match unsafe { sys::call(number, [socket.0 as usize, &raw mut message as usize, flags]) } {
             EINTR => {}
             bytes => break (bytes == 16).then_some(message.control_bytes != 0),
@@ -112,6 +115,24 @@ pub fn ask(question: Question, detail: u64, file: Option<&Fd>) -> Option<([u64; 
     exchange(number::SENDMSG, SEND_NO_SIGNAL, file.is_some())?;
     let has_file = exchange(number::RECVMSG, RECEIVE_CLOEXEC, true)?;
     Some((words, has_file.then(|| Fd(rights.fd))))
+}
+
+/// Asks with a message, which `write` continues after the topic. Gives the answer's words, and its message
+/// if it has one. Unlike `ask`, this allocates.
+pub fn ask_about(
+    question: Question,
+    topic: u32,
+    write: impl FnOnce(&mut Vec<u8>),
+) -> Option<([u64; 2], Option<Vec<u8>>)> {
+    let mut message = Vec::new();
+    message.number(topic);
+    write(&mut message);
+    let (words, file) = ask(question, 0, Some(&Fd::holding(&message)?))?;
+    let read = |file: Fd| {
+        let mut answer = vec![0; words[0] as usize];
+        file.read_start(&mut answer).map(|()| answer)
+    };
+    Some((words, file.and_then(read)))
 }
 
 fn connect() -> Option<Fd> {

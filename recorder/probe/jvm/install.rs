@@ -8,7 +8,7 @@ use super::jni::{Handle, Jni, NULL};
 use super::{Agent, ask, natives, on_jdk_class};
 use crate::sys;
 use crate::wire::jvm::Topic;
-use crate::wire::python::{Message, Write};
+use crate::wire::message::{Message, Write};
 
 const ABSENT: u32 = 0;
 const INSTALLING: u32 = 1;

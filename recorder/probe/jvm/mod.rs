@@ -7,7 +7,6 @@ mod natives;
 mod stacks;
 
 use alloc::boxed::Box;
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -15,10 +14,10 @@ use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 use self::jni::{Handle, Jni, NULL, Tools, Vm};
 pub use self::stacks::with_larger_stack;
-use crate::sys::{self, Fd, READ_EXECUTE, READ_WRITE};
+use crate::sys::{self, READ_EXECUTE, READ_WRITE};
 use crate::wire::control::Question;
 use crate::wire::jvm::Topic;
-use crate::wire::python::{Message, Write};
+use crate::wire::message::{Message, Write};
 use crate::{link, next};
 
 struct Agent {
@@ -89,12 +88,7 @@ fn start(vm: Vm) -> Option<()> {
 
 /// Gives the answer's second word, and its message if it has one.
 fn ask(topic: Topic, write: impl FnOnce(&mut Vec<u8>)) -> Option<(u64, Option<Vec<u8>>)> {
-    let mut message = vec![];
-    message.number(topic as u32);
-    write(&mut message);
-    let ([length, word], answer) = link::ask(Question::Jvm, 0, Some(&Fd::holding(&message)?))?;
-    let mut bytes = vec![0; length as usize];
-    Some((word, answer.and_then(|answer| answer.read_start(&mut bytes)).map(|()| bytes)))
+    link::ask_about(Question::Jvm, topic as u32, write).map(|([_, word], answer)| (word, answer))
 }
 
 /// Read from the fields, since a URL's handler may be the program's own code.

@@ -17,8 +17,9 @@ use super::raw::{At, Locked, NULL};
 use super::values::dicts::lookup_text;
 use super::values::strings::{is_text, text_of};
 use super::values::walk::Limits;
-use super::{ask, ask_for_message, events, is_main_interpreter};
-use crate::wire::python::{Message, Place, Slot, Topic, Write, code_flag, unit};
+use super::{ask, events, is_main_interpreter};
+use crate::wire::message::{Message, Write};
+use crate::wire::python::{Place, Slot, Topic, code_flag, unit};
 
 pub struct Code {
     pub plan: u16,
@@ -172,13 +173,14 @@ fn gather(parent: usize, family: &mut Vec<(At, usize)>) {
 }
 
 fn plan_for(family: &[(At, usize)], file: &[u8], globals: At) -> Option<Plan> {
-    let bytes = ask_for_message(Topic::Code, |message| {
+    let bytes = ask(Topic::Code, |message| {
         write_file(message, file);
         message.number(layout().minor);
         message.bytes(text_of(lookup_text(globals, "__name__")).as_bytes());
         message.number(family.len() as u32);
         family.iter().for_each(|(code, parent)| describe(message, *code, *parent));
-    })?;
+    })?
+    .1?;
     let mut message = Message(&bytes);
     let number = message.number()?;
     REGISTRY.with(|registry| {

@@ -8,9 +8,10 @@ use super::api::{self, Method, Owned, api, give, layout};
 use super::codes::Code;
 use super::frame::Frame;
 use super::raw::{At, Locked};
-use super::{ask_for_message, events};
+use super::{ask, events};
 use crate::wire::events::{Channel, Tag};
-use crate::wire::python::{Message, Topic, code_flag, first, unit};
+use crate::wire::message::Message;
+use crate::wire::python::{Topic, code_flag, first, unit};
 use crate::{link, thread};
 
 /// The line before which the code runs.
@@ -38,7 +39,7 @@ static INJECTION: Locked<Option<Injection>> = Locked::new(None);
 static FUNCTIONS: [Method; 2] = [Method::new(c"tell", tell), Method::new(c"store_locals", store_locals)];
 
 pub fn start() -> Option<()> {
-    let bytes = ask_for_message(Topic::Injection, |_| {})?;
+    let bytes = ask(Topic::Injection, |_| {})?.1?;
     let mut message = Message(&bytes);
     let injection = Injection {
         test: message.bytes()?.to_vec(),

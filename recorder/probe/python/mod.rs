@@ -4,7 +4,6 @@
 //! Only then are events switched on, so tools such as pip and tox run at full speed.
 
 mod address_map;
-mod allocator;
 mod api;
 mod codes;
 mod events;
@@ -22,7 +21,6 @@ mod tracing;
 mod values;
 mod variables;
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ffi::{c_char, c_int, c_void};
 use core::sync::atomic::Ordering::Relaxed;
@@ -31,9 +29,9 @@ use core::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 use self::api::{Api, api, layout};
 pub use self::events::PythonThread;
 use self::raw::{At, NULL};
-use crate::sys::Fd;
 use crate::wire::control::Question;
-use crate::wire::python::{Gap, Topic, Write};
+use crate::wire::message::Write;
+use crate::wire::python::{Gap, Topic};
 use crate::{link, next, thread};
 
 /// Names a minor version whose layout is tried instead of the right one, to test the self-test.
@@ -64,19 +62,9 @@ pub fn was_found() -> bool {
     STATE.load(Relaxed) != ABSENT
 }
 
-fn ask(topic: Topic, write: impl FnOnce(&mut Vec<u8>)) -> Option<([u64; 2], Option<Fd>)> {
-    let mut message = vec![];
-    message.number(topic as u32);
-    write(&mut message);
-    link::ask(Question::Python, 0, Some(&Fd::holding(&message)?))
-}
-
-/// For a question whose answer is a message.
-fn ask_for_message(topic: Topic, write: impl FnOnce(&mut Vec<u8>)) -> Option<Vec<u8>> {
-    let ([bytes, _], answer) = ask(topic, write)?;
-    let mut bytes = vec![0; bytes as usize];
-    answer?.read_start(&mut bytes)?;
-    Some(bytes)
+/// Gives the answer's words, and its message if it has one.
+fn ask(topic: Topic, write: impl FnOnce(&mut Vec<u8>)) -> Option<([u64; 2], Option<Vec<u8>>)> {
+    link::ask_about(Question::Python, topic as u32, write)
 }
 
 fn refuse(reason: &str) {

@@ -7,7 +7,8 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::api::{self, api};
 use super::raw::At;
 use super::{ask, tell_of};
-use crate::wire::python::{Gap, Topic, Write};
+use crate::wire::message::Write;
+use crate::wire::python::{Gap, Topic};
 
 /// The next code to be run was given with `-c` or on standard input.
 static IS_TEXT_DUE: AtomicBool = AtomicBool::new(false);

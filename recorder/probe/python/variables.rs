@@ -9,8 +9,8 @@ use super::values::Question;
 use super::values::dicts::lookup;
 use super::values::types::Kind;
 use super::values::walk::Hash;
-use crate::wire::events::{Absence, Tag};
-use crate::wire::python::{CONTENDED, Place, RESTATED, first};
+use crate::wire::events::{Absence, CONTENDED, RESTATED, Tag};
+use crate::wire::python::{Place, first};
 
 #[derive(Clone, Copy, Default)]
 pub struct Seen {

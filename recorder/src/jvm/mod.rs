@@ -34,7 +34,7 @@ use crate::Settings;
 use crate::scope::java::{is_tool_loader, location};
 use crate::session::answer::Answer;
 use crate::session::wire::jvm::Topic;
-use crate::session::wire::python::{Message, Write};
+use crate::session::wire::message::{Message, Write};
 
 /// Every class loader leaves the packages below `java` to the boot loader.
 const PACKAGE: &str = "java/backstory";

@@ -8,8 +8,8 @@ use super::survey::{Stretch, Survey};
 use super::variables::Home;
 use crate::session::legend::{self, Body, FileIndex, Legend, Point, Site};
 use crate::session::wire::jvm::first;
+use crate::session::wire::message::Write;
 use crate::session::wire::plan::SiteKind;
-use crate::session::wire::python::Write;
 
 const FILE: FileIndex = FileIndex(0);
 

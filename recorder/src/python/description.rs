@@ -1,7 +1,8 @@
 //! A module's code objects, as the probe describes them.
 
 use super::text;
-use crate::session::wire::python::{Message, Slot, code_flag};
+use crate::session::wire::message::Message;
+use crate::session::wire::python::{Slot, code_flag};
 
 pub struct Module<'a> {
     pub minor: u32,

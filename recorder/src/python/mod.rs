@@ -23,7 +23,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128_with_seed};
 use self::description::Module;
 use crate::scope::python::SUPPORTED;
 use crate::session::answer::Answer;
-use crate::session::wire::python::{Gap, Message, Topic, Write};
+use crate::session::wire::message::{Message, Write};
+use crate::session::wire::python::{Gap, Topic};
 use crate::{Injection, Placement, Settings};
 
 #[derive(Default)]

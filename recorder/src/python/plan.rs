@@ -8,8 +8,9 @@ use super::description::{Code, Module};
 use super::effects::{augmented, calls_to_see, operands};
 use super::variables::{self, Variable};
 use crate::session::legend::{self, Body, FileIndex, Legend, Point, Site};
+use crate::session::wire::message::Write;
 use crate::session::wire::plan::SiteKind;
-use crate::session::wire::python::{Place, Write, code_flag, first, unit};
+use crate::session::wire::python::{Place, code_flag, first, unit};
 use crate::{Injection, Settings};
 
 const FILE: FileIndex = FileIndex(0);

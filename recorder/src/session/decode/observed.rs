@@ -13,8 +13,7 @@ use crate::native::values::Reader;
 use crate::native::values::regions::Regions;
 use crate::native::values::spelling::{self, Text};
 use crate::python::values::Composer;
-use crate::session::wire::events::{Absence, Tag, WATCHES};
-use crate::session::wire::python::{CONTENDED, RESTATED};
+use crate::session::wire::events::{Absence, CONTENDED, RESTATED, Tag, WATCHES};
 
 pub const DROPPED: &str = "dropped by a limit";
 /// No honest snapshot is larger.

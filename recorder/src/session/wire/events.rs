@@ -134,6 +134,11 @@ pub mod exit {
     pub const RAISE: u64 = 2;
 }
 
+/// In an object's identity: another thread ran during the line.
+pub const CONTENDED: u64 = 1 << 63;
+/// The same: the value is no news, and is sent only because decoding may have begun afresh.
+pub const RESTATED: u64 = 1 << 62;
+
 pub const NO_WATCH: u32 = (1 << 24) - 1;
 
 #[derive(Clone, Copy, Debug)]

@@ -1,4 +1,4 @@
-//! What the probe in a JVM and the recorder tell each other, in the messages of [`super::python`].
+//! What the probe in a JVM and the recorder tell each other, in [messages](super::message).
 
 use super::codes;
 
@@ -25,8 +25,8 @@ codes! {
     }
 }
 
-/// A method's sites and variables begin with these. Its lines and its own variables follow.
+/// A method's sites are its entry, its exit, a look and then its lines. Its variables are its result, what
+/// it raised and then its own.
 pub mod first {
-    pub const LINE_SITES: u32 = 3;
     pub const VARIABLES: u32 = 2;
 }

@@ -8,6 +8,7 @@ pub mod control;
 pub mod events;
 pub mod java_values;
 pub mod jvm;
+pub mod message;
 pub mod plan;
 pub mod python;
 pub mod snapshot;

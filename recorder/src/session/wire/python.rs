@@ -1,7 +1,5 @@
-//! What the probe in a Python process and the recorder tell each other.
-//!
-//! A *message* is a list of 32-bit numbers and of byte strings, each after its length. It begins with
-//! a [`Topic`], and the answer to `Code` is a message too.
+//! What the probe in a Python process and the recorder tell each other, in [messages](super::message),
+//! and how a Python value travels.
 
 use super::codes;
 
@@ -115,10 +113,6 @@ pub const NODE_SLOTS: usize = 1 << 13;
 pub const SHAPE_SLOTS: usize = 1 << 10;
 /// Ends each name in a shape, since no UTF-8 text holds it.
 pub const NAME_END: u8 = 0xff;
-/// In an object's identity: another thread ran during the line.
-pub const CONTENDED: u64 = 1 << 63;
-/// The same: the value is no news, and is sent only because decoding may have begun afresh.
-pub const RESTATED: u64 = 1 << 62;
 pub const WHOLE: u64 = u64::MAX;
 pub const UNKNOWN_LENGTH: u64 = i64::MAX as u64;
 
@@ -193,51 +187,5 @@ impl Instruction {
     #[inline]
     pub fn count(self) -> usize {
         (self.0 >> 32) as usize
-    }
-}
-
-pub trait Write: Extend<u8> + Sized {
-    fn number(&mut self, number: u32) {
-        self.extend(number.to_le_bytes());
-    }
-
-    fn bits(&mut self, bits: u64) {
-        self.extend(bits.to_le_bytes());
-    }
-
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.number(bytes.len() as u32);
-        self.extend(bytes.iter().copied());
-    }
-}
-
-impl<T: Extend<u8>> Write for T {}
-
-/// What is left of a message.
-pub struct Message<'a>(pub &'a [u8]);
-
-impl<'a> Message<'a> {
-    pub fn number(&mut self) -> Option<u32> {
-        let (number, rest) = self.0.split_first_chunk()?;
-        self.0 = rest;
-        Some(u32::from_le_bytes(*number))
-    }
-
-    pub fn bits(&mut self) -> Option<u64> {
-        Some(u64::from(self.number()?) | u64::from(self.number()?) << 32)
-    }
-
-    pub fn bytes(&mut self) -> Option<&'a [u8]> {
-        let length = self.number()? as usize;
-        let (bytes, rest) = self.0.split_at_checked(length)?;
-        self.0 = rest;
-        Some(bytes)
-    }
-
-    pub fn list<T, List: FromIterator<T>>(
-        &mut self,
-        mut item: impl FnMut(&mut Self) -> Option<T>,
-    ) -> Option<List> {
-        (0..self.number()?).map(|_| item(self)).collect()
     }
 }
