@@ -23,7 +23,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use backstory_store::model::{Problem, SourceFile, Unrecorded, ValueLimits};
+use backstory_store::model::{Problem, SourceFile, Unrecorded};
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
@@ -32,7 +32,7 @@ use self::placement::{Place, Placer};
 use self::rewrite::{Obstacle, Recording, Rewritten};
 use crate::Settings;
 use crate::scope::java::{is_tool_loader, location};
-use crate::session::answer::Answer;
+use crate::session::answer::{Answer, IN_DEPENDENCY, RECORD_FEWER, REPORT_FAULT, write_limits};
 use crate::session::wire::jvm::Topic;
 use crate::session::wire::message::{Message, Write};
 
@@ -84,7 +84,7 @@ impl Planner {
                 if catch_unwind(planning).is_err() {
                     answer = Answer::default();
                     let detail = "a Java class ran unrecorded, because planning its probes failed".into();
-                    self.tell(detail, "this is a fault in backstory; please report it", &mut answer);
+                    self.tell(detail, REPORT_FAULT, &mut answer);
                 }
             }
             Topic::Probe => {
@@ -109,14 +109,7 @@ impl Planner {
             Err(Problem { detail, hint }) => self.tell(detail, &hint, answer),
             Ok(classes) => {
                 let mut limits = Vec::new();
-                for ValueLimits { depth, items, string_bytes, nodes } in
-                    [settings.values, ValueLimits::FOCUSED]
-                {
-                    let most = i32::MAX as u32;
-                    [depth, items, string_bytes, nodes]
-                        .into_iter()
-                        .for_each(|it| limits.number(it.min(most)));
-                }
+                write_limits(&mut limits, settings.values);
                 let message = answer.plan.insert(Vec::new());
                 message.bytes(&limits);
                 message.number(classes.len() as u32);
@@ -162,9 +155,11 @@ impl Planner {
                 if let Place::Dependency { package } = place
                     && self.passed_over.insert(name.into())
                 {
-                    let (package, reason) = (Some(package), "it is in a dependency");
-                    let unrecorded =
-                        |name| Unrecorded { name, package: package.clone(), reason: reason.into() };
+                    let unrecorded = |name| Unrecorded {
+                        name,
+                        package: Some(package.clone()),
+                        reason: IN_DEPENDENCY.into(),
+                    };
                     answer.unrecorded.extend(names::plain_methods(class).map(unrecorded));
                 }
                 if hooks::all().any(|hook| hook.class == name) {
@@ -226,7 +221,7 @@ impl Planner {
                 Obstacle::Subroutines => Some("compile it for Java 7 or later"),
                 Obstacle::UnknownVersion => Some("compile with `--release 25`, or update backstory"),
                 Obstacle::Malformed => Some("compile the class again, without an obfuscator"),
-                Obstacle::TooManyClasses => Some("record fewer tests at a time"),
+                Obstacle::TooManyClasses => Some(RECORD_FEWER),
             };
             if let Some(hint) = hint {
                 self.tell(format!("{name} ran unrecorded, because {}", obstacle.reason()), hint, answer);

@@ -13,6 +13,7 @@ use super::probes::Inserter;
 use super::source::Source;
 use super::survey::Survey;
 use crate::Scope;
+use crate::session::answer::EXCLUDED;
 
 /// Why a method of a recorded class runs untouched.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl Obstacle {
     /// Completes "it was not recorded because ...".
     pub fn reason(self) -> &'static str {
         match self {
-            Self::Excluded => "it matches an --exclude pattern",
+            Self::Excluded => EXCLUDED,
             Self::NoLines => "its class was compiled without line numbers",
             Self::TooLarge => "with probes it would be too large for the JVM",
             Self::TooManyConstants => "with probes its class would have too many constants for the JVM",

@@ -7,7 +7,7 @@ mod effects;
 mod line_table;
 mod plan;
 mod source;
-pub mod spelling;
+mod spelling;
 pub mod values;
 mod variables;
 
@@ -22,7 +22,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128_with_seed};
 
 use self::description::Module;
 use crate::scope::python::SUPPORTED;
-use crate::session::answer::Answer;
+use crate::session::answer::{Answer, RECORD_FEWER, REPORT_FAULT};
 use crate::session::wire::message::{Message, Write};
 use crate::session::wire::python::{Gap, Topic};
 use crate::{Injection, Placement, Settings};
@@ -117,7 +117,7 @@ impl Planner {
         }
         let Some(number) = number else {
             let detail = "some Python code ran unrecorded, because the run has too many modules".into();
-            let problem = Problem { detail, hint: "record fewer tests at a time".into() };
+            let problem = Problem { detail, hint: RECORD_FEWER.into() };
             return Some(Answer { problems: vec![problem], ..Answer::default() });
         };
         let mut module = Module::read(&mut message)?;
@@ -128,7 +128,7 @@ impl Planner {
         let Ok(planned) = catch_unwind(AssertUnwindSafe(|| plan::plan(&module, source, number, settings)))
         else {
             let detail = format!("{} ran unrecorded, because planning its probes failed", module.name);
-            return Some(self.problem(detail, "this is a fault in backstory; please report it"));
+            return Some(self.problem(detail, REPORT_FAULT));
         };
         self.plans.insert(key, planned.bytes.clone());
         Some(Answer {

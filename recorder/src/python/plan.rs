@@ -1,12 +1,13 @@
 //! Makes a module's plan for the probe, and the legend to its events.
 
-use backstory_store::model::{Language, PointKind, Role, SourceFile, Unrecorded, ValueLimits};
+use backstory_store::model::{Language, PointKind, Role, SourceFile, Unrecorded};
 use foldhash::HashSet;
 
 use super::bytecode::{Decoder, Instruction, Op};
 use super::description::{Code, Module};
 use super::effects::{augmented, calls_to_see, operands};
 use super::variables::{self, Variable};
+use crate::session::answer::{EXCLUDED, write_limits};
 use crate::session::legend::{self, Body, FileIndex, Legend, Point, Site};
 use crate::session::wire::message::Write;
 use crate::session::wire::plan::SiteKind;
@@ -38,9 +39,7 @@ fn inner_names(module: &Module<'_>) -> Vec<String> {
 pub fn plan(module: &Module<'_>, file: SourceFile, number: u16, settings: &Settings) -> Planned {
     let mut planned = Planned { bytes: Vec::new(), legend: Legend::default(), excluded: Vec::new() };
     planned.bytes.number(number.into());
-    for ValueLimits { depth, items, string_bytes, nodes } in [settings.values, ValueLimits::FOCUSED] {
-        [depth, items, string_bytes, nodes].into_iter().for_each(|limit| planned.bytes.number(limit));
-    }
+    write_limits(&mut planned.bytes, settings.values);
     let source: Vec<&str> = file.text.as_deref().unwrap_or_default().lines().map(str::trim_start).collect();
     let decoder = Decoder::new(module.minor);
     for (code, inner) in module.codes.iter().zip(inner_names(module)) {
@@ -50,11 +49,7 @@ pub fn plan(module: &Module<'_>, file: SourceFile, number: u16, settings: &Setti
         let is_excluded = !is_compilers && settings.scope.excludes(&name, &file.path);
         planned.bytes.number(u32::from(!is_compilers && !is_excluded));
         if is_excluded {
-            planned.excluded.push(Unrecorded {
-                name,
-                package: None,
-                reason: "it matches an --exclude pattern".into(),
-            });
+            planned.excluded.push(Unrecorded { name, package: None, reason: EXCLUDED.into() });
         } else if !is_compilers {
             planned.bytes.number(settings.scope.focuses(&name).into());
             planned.add(code, &decoder.instructions(code), name, &source);

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use backstory_store::model::Unrecorded;
 use encoding_rs::Encoding;
 
+use crate::session::answer::IN_DEPENDENCY;
+
 /// Template engines compile code under the template's name, with lines of their own.
 pub fn is_python(file: &Path) -> bool {
     let Some(extension) = file.extension() else { return file.is_file() };
@@ -97,11 +99,7 @@ pub fn passed_over(file: &Path, package: &str) -> Vec<Unrecorded> {
         around.push((indent, name));
         if keyword == "def" {
             let name = around.iter().fold(module.clone(), |path, (_, name)| path + "." + name);
-            found.push(Unrecorded {
-                name,
-                package: Some(package.into()),
-                reason: "it is in a dependency".into(),
-            });
+            found.push(Unrecorded { name, package: Some(package.into()), reason: IN_DEPENDENCY.into() });
         }
     }
     found

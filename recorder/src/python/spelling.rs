@@ -6,6 +6,8 @@ use std::fmt::Write;
 use backstory_store::Value;
 use backstory_store::model::{Language, ShapeKind};
 
+use crate::session::decode::decimals::{decimal_digits, scientific};
+
 /// Four bytes hold 30 bits, and the least come first.
 pub fn integer<'a>(is_negative: bool, bytes: &[u8], buffer: &'a mut itoa::Buffer) -> Cow<'a, str> {
     let sign = if is_negative { "-" } else { "" };
@@ -15,24 +17,6 @@ pub fn integer<'a>(is_negative: bool, bytes: &[u8], buffer: &'a mut itoa::Buffer
         return buffer.format(if is_negative { -size } else { size }).into();
     }
     (sign.to_owned() + &decimal_digits(digits, 30)).into()
-}
-
-/// Takes digits of up to 32 bits, the most significant first.
-pub fn decimal_digits(digits: impl Iterator<Item = u64>, bits: u32) -> String {
-    const BILLION: u64 = 1_000_000_000;
-    let mut groups = vec![0_u64];
-    for mut carry in digits {
-        for group in &mut groups {
-            let shifted = (*group << bits) + carry;
-            (*group, carry) = (shifted % BILLION, shifted / BILLION);
-        }
-        while carry > 0 {
-            groups.push(carry % BILLION);
-            carry /= BILLION;
-        }
-    }
-    let first = groups.pop().unwrap_or_default().to_string();
-    groups.iter().rev().fold(first, |text, group| format!("{text}{group:09}"))
 }
 
 fn half(bits: u16) -> f32 {
@@ -82,25 +66,6 @@ pub fn decimal(parts: &str) -> Option<String> {
         _ => scientific(digits, exponent)?,
     };
     Some(format!("{sign}{number}"))
-}
-
-/// The decimal standard's to-scientific-string, for a finite number without its sign.
-pub fn scientific(digits: &str, exponent: i64) -> Option<String> {
-    let before_point = exponent.checked_add(digits.len() as i64)?;
-    Some(match exponent {
-        0 => digits.into(),
-        _ if exponent < 0 && before_point > 0 => {
-            [&digits[..before_point as usize], &digits[before_point as usize..]].join(".")
-        }
-        _ if exponent < 0 && before_point > -6 => format!("0.{}{digits}", "0".repeat(-before_point as usize)),
-        _ => format!(
-            "{}{}{}E{:+}",
-            &digits[..1],
-            if digits.len() > 1 { "." } else { "" },
-            &digits[1..],
-            before_point - 1
-        ),
-    })
 }
 
 pub fn quoted(text: &str) -> String {

@@ -21,7 +21,7 @@ use nix::sys::socket::{
 };
 use nix::sys::time::TimeVal;
 
-use super::answer::Answer;
+use super::answer::{Answer, RECORD_FEWER, REPORT_FAULT};
 use super::legend::Legend;
 use super::wire::control::{Question, SESSION_VARIABLE, role};
 use super::wire::events::Head;
@@ -366,13 +366,13 @@ impl Control {
         // Whatever is wrong with one binary, its tests must still run.
         let Ok(Planned { plan, problems, unrecorded, other_symbols }) = std::panic::catch_unwind(planning)
         else {
-            fail("planning its probes failed", "this is a fault in backstory; please report it");
+            fail("planning its probes failed", REPORT_FAULT);
             return None;
         };
         self.notices.send(Notice::Findings { problems, unrecorded, other_symbols }).ok();
         let Plan { code: mut bytes, legend } = plan?;
         if self.plan_count == Head::MAX_PLANS {
-            fail("the run has too many binaries", "record fewer tests at a time");
+            fail("the run has too many binaries", RECORD_FEWER);
             return None;
         }
         bytes[offset_of!(Header, plan)..][..4].copy_from_slice(&(self.plan_count as u32).to_le_bytes());

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use backstory_store::Value;
 use backstory_store::model::{Language, ShapeKind};
 
-use crate::python::spelling::{decimal_digits, scientific};
+use crate::session::decode::decimals::{decimal_digits, scientific};
 
 /// By the rule of `Double.toString`: the nearest of the shortest decimals, of two digits at least, that
 /// read back as the number.

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::native::debug::names;
 use crate::native::values::Shapes;
+use crate::session::answer::IN_DEPENDENCY;
 use crate::session::legend::Legend;
 
 #[derive(Clone, Default)]
@@ -198,9 +199,7 @@ impl Catalogue {
                 Some("std" | "core" | "alloc" | "test" | "__rustc") => {
                     (None, "it is in the standard library")
                 }
-                Some(krate) if !own_crates.contains(krate) => {
-                    (Some(krate.to_owned()), "it is in a dependency")
-                }
+                Some(krate) if !own_crates.contains(krate) => (Some(krate.to_owned()), IN_DEPENDENCY),
                 _ => (None, "its source is not among the recorded files"),
             };
             self.note_unrecorded(Unrecorded { name, package, reason: reason.into() }, writer);

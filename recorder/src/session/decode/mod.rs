@@ -3,6 +3,7 @@
 mod activation;
 mod backlog;
 mod catalogue;
+pub mod decimals;
 mod examples;
 pub mod nodes;
 mod observed;
