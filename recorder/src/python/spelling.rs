@@ -58,6 +58,7 @@ pub fn decimal(parts: &str) -> Option<String> {
     let mut parts = parts.split(' ');
     let (flags, exponent): (u8, i64) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
     let (sign, significant) = (if flags & 1 == 0 { "" } else { "-" }, parts.next()?.trim_start_matches('0'));
+    significant.bytes().all(|byte| byte.is_ascii_digit()).then_some(())?;
     let digits = if significant.is_empty() { "0" } else { significant };
     let number = match flags & 14 {
         2 => "Infinity".into(),
@@ -89,4 +90,15 @@ pub fn quoted_codes(codes: impl Iterator<Item = u32> + Clone) -> String {
     }
     text.push(quote);
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decimal_whose_digits_are_damaged_is_missing() {
+        assert_eq!(decimal("1 -2 0001250").as_deref(), Some("-12.50"));
+        assert_eq!(["0 3 é5", "0 -2 é5", "0 0 1x"].map(decimal), [None, None, None]);
+    }
 }
