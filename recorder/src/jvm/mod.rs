@@ -5,6 +5,7 @@ mod births;
 mod class;
 mod effects;
 mod hooks;
+mod javac;
 mod jdk;
 mod junit;
 mod names;
@@ -13,7 +14,6 @@ mod plan;
 mod probes;
 mod rewrite;
 mod source;
-mod sources;
 mod survey;
 pub mod values;
 mod variables;
@@ -31,7 +31,7 @@ use self::class::ClassFile;
 use self::placement::{Place, Placer};
 use self::rewrite::{Obstacle, Recording, Rewritten};
 use crate::Settings;
-use crate::scope::java::{is_tool_loader, location};
+use crate::scope::java::{JavaClass, is_tool_loader, location};
 use crate::session::answer::{Answer, IN_DEPENDENCY, RECORD_FEWER, REPORT_FAULT, write_limits};
 use crate::session::wire::jvm::Topic;
 use crate::session::wire::message::{Message, Write};
@@ -105,7 +105,7 @@ impl Planner {
     }
 
     fn probe(&mut self, home: &Path, settings: &Settings, answer: &mut Answer) -> Option<()> {
-        match sources::classes(home, &crate::session::cache_folder()?) {
+        match javac::classes(home, &crate::session::cache_folder()?) {
             Err(Problem { detail, hint }) => self.tell(detail, &hint, answer),
             Ok(classes) => {
                 let mut limits = Vec::new();
@@ -137,8 +137,11 @@ impl Planner {
         let source_file = class.as_ref().and_then(|class| class.text_of(&class.attributes, "SourceFile"));
         let name = class.as_ref().map_or(&*name, |class| class.name);
         let location = location(&url);
-        let found = placement::Class { name, source_file, location: location.as_deref(), loader: &loader };
-        let place = if loader.is_empty() { Place::Foreign } else { self.placer.place(&found, settings) };
+        let place = if loader.is_empty() || answer.is_loader_foreign {
+            Place::Foreign
+        } else {
+            self.placer.place(&JavaClass { name, source_file, location: location.as_deref() }, settings)
+        };
         match (place, &class) {
             (Place::Recorded(_), _) if jdk < OLDEST_JDK => {
                 let detail = format!("Java {jdk} ran unrecorded, because that release is not supported");

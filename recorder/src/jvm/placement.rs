@@ -1,21 +1,9 @@
 //! Says of each class that is loaded whether it is recorded, and from which file.
 
-use std::path::Path;
-
 use backstory_store::model::SourceFile;
 
-use crate::scope::java::{JavaClass, is_tool_loader};
+use crate::scope::java::JavaClass;
 use crate::{Placement, Settings};
-
-pub struct Class<'a> {
-    /// As in a class file: `shop/Cart$Line`.
-    pub name: &'a str,
-    pub source_file: Option<&'a str>,
-    /// A folder, a jar, or the source file that `java` was given.
-    pub location: Option<&'a Path>,
-    /// The name of its class loader's class, with dots or slashes.
-    pub loader: &'a str,
-}
 
 pub enum Place {
     Recorded(SourceFile),
@@ -34,12 +22,8 @@ pub struct Placer {
 }
 
 impl Placer {
-    pub fn place(&mut self, class: &Class<'_>, settings: &Settings) -> Place {
-        let &Class { name, source_file, location, loader } = class;
-        if is_tool_loader(&loader.replace('/', ".")) {
-            return Place::Foreign;
-        }
-        match settings.scope.place_java(&JavaClass { name, source_file, location }) {
+    pub fn place(&mut self, class: &JavaClass<'_>, settings: &Settings) -> Place {
+        match settings.scope.place_java(class) {
             Placement::Recorded { path, package } => {
                 let file = self.latest.take().filter(|file| file.path == path);
                 let file = file.unwrap_or_else(|| SourceFile {
