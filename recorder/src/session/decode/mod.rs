@@ -7,6 +7,7 @@ pub mod decimals;
 mod examples;
 pub mod nodes;
 mod observed;
+mod parts;
 pub mod records;
 mod remains;
 mod results;

@@ -4,20 +4,18 @@ use backstory_store::model::{DELETED, Language, MOVED, ShapeKind};
 
 use super::activation::Sink;
 use super::nodes::Value;
+use super::parts::Parts;
 use super::records::{Record, word_at};
-use crate::jvm;
 use crate::native::debug::names;
-use crate::native::types::TypeId;
-use crate::native::types::short_cpp_name;
+use crate::native::types::{TypeId, short_cpp_name};
 use crate::native::values::Reader;
 use crate::native::values::regions::Regions;
 use crate::native::values::spelling::{self, Text};
-use crate::python::values::Composer;
 use crate::session::wire::events::{Absence, CONTENDED, RESTATED, Tag, WATCHES};
+use crate::{jvm, python};
 
 pub const DROPPED: &str = "dropped by a limit";
-/// No honest snapshot is larger.
-const MAX_SNAPSHOT_BYTES: usize = 8 << 20;
+const NOT_CAPTURED: &str = "not captured";
 
 #[derive(Clone, Copy)]
 pub struct Sighting {
@@ -35,9 +33,9 @@ pub struct Observed {
     pub thrown: Option<Value>,
     pub message: Option<String>,
     watches: Vec<Option<Value>>,
-    snapshot: Vec<u8>,
+    parts: Parts,
     regions: Regions,
-    composer: Composer,
+    python: python::values::Composer,
     java: jvm::values::Composer,
 }
 
@@ -71,9 +69,9 @@ impl Observed {
     pub fn forget(&mut self) {
         self.sightings.clear();
         self.watches.clear();
-        self.snapshot.clear();
+        self.parts.clear();
         self.thrown = None;
-        self.composer.forget();
+        self.python.forget();
         self.java.forget();
     }
 
@@ -97,16 +95,12 @@ impl Observed {
         let is_java =
             || sink.catalogue.modules.get(usize::from(module)).is_some_and(|it| it.legend.is_java());
         match record.tag {
-            Tag::SnapshotPart if self.snapshot.len() < MAX_SNAPSHOT_BYTES => {
-                self.snapshot.extend(record.payload)
-            }
+            Tag::SnapshotPart => self.parts.add(record.payload),
             Tag::Snapshot => {
-                let is_in_parts = !self.snapshot.is_empty();
-                self.snapshot.extend(if is_in_parts { record.payload } else { &[] });
-                let bytes = if is_in_parts { &self.snapshot } else { record.payload };
-                let value =
-                    self.regions.read(bytes).and_then(|root| read(sink, module, bytes, &self.regions, root));
-                self.snapshot.clear();
+                let value = self.parts.finish(record.payload, |bytes| {
+                    let root = self.regions.read(bytes)?;
+                    read(sink, module, bytes, &self.regions, root)
+                });
                 self.watches.resize(WATCHES, None);
                 *self.watches.get_mut(index as usize)? = value;
             }
@@ -118,21 +112,17 @@ impl Observed {
                     .map(|length| String::from_utf8_lossy(&text[..text.len().min(length as usize)]).into());
             }
             Tag::Composed => {
-                let is_in_parts = !self.snapshot.is_empty();
-                self.snapshot.extend(if is_in_parts { record.payload } else { &[] });
-                let bytes = if is_in_parts { &self.snapshot } else { record.payload };
-                let (program, object) = bytes.split_at(bytes.len().saturating_sub(8));
-                let (value, language) = match is_java() {
-                    true => (self.java.compose(program, &mut sink.nodes), Language::Java),
-                    false => (self.composer.compose(program, &mut sink.nodes), Language::Python),
-                };
-                let object = word_at(object, 0).unwrap_or(0);
-                self.snapshot.clear();
-                self.sight(
-                    index,
-                    value.unwrap_or_else(|| sink.nodes.missing(language, "", "not captured")),
-                    object,
-                );
+                let language = if is_java() { Language::Java } else { Language::Python };
+                let value = self.parts.finish(record.payload, |bytes| {
+                    let program = &bytes[..bytes.len().saturating_sub(8)];
+                    match language {
+                        Language::Java => self.java.compose(program, &mut sink.nodes),
+                        _ => self.python.compose(program, &mut sink.nodes),
+                    }
+                });
+                let value = value.unwrap_or_else(|| sink.nodes.missing(language, "", NOT_CAPTURED));
+                let object = word_at(record.payload, record.payload.len().saturating_sub(8));
+                self.sight(index, value, object.unwrap_or(0));
             }
             Tag::Plain if is_java() => {
                 let (bits, kind) = (record.word(0)?, record.word(1)?);
@@ -141,8 +131,8 @@ impl Observed {
             }
             Tag::Absent if is_java() => {
                 // A part of the value may have been sent before the stack or the heap ran out.
-                self.snapshot.clear();
-                self.sight(index, sink.nodes.missing(Language::Java, "", "not captured"), RESTATED);
+                self.parts.clear();
+                self.sight(index, sink.nodes.missing(Language::Java, "", NOT_CAPTURED), RESTATED);
             }
             Tag::Absent if record.word(0) == Some(Absence::Deleted as u64) => {
                 let value = sink.nodes.missing(Language::Python, "", DELETED);
@@ -170,7 +160,7 @@ impl Observed {
                     (Tag::Absent, Some(Absence::Freed)) if language != Language::Rust => "freed",
                     (Tag::Absent, Some(Absence::Moved | Absence::Freed)) => MOVED,
                     (Tag::Absent, _) => "unreadable",
-                    _ => "not captured",
+                    _ => NOT_CAPTURED,
                 };
                 let is_quiet = value.is_none() && reason == MOVED;
                 let value = value.unwrap_or_else(|| sink.nodes.missing(language, "", reason));
