@@ -122,7 +122,7 @@ impl Recorder<'_> {
                 let mark = if is_contended && !is_bound_here { CONTENDED } else { 0 };
                 let mark = if is_restated { RESTATED } else { mark };
                 let identity = self.identity(object, answer.has_identity);
-                self.python.values.send(self.ring, code.plan, number, identity | mark)?;
+                self.python.values.sender.send(self.ring, code.plan, number, identity | mark)?;
             }
         }
         Some(())
@@ -135,7 +135,7 @@ impl Recorder<'_> {
             Question { object, limits: code.limits, known: None, is_held: false, era: self.shared.era };
         let answer = self.python.values.look(&mut self.shared.walk, &question);
         let identity = self.identity(object, answer.has_identity);
-        self.python.values.send(self.ring, code.plan, code.first_variable + variable, identity)
+        self.python.values.sender.send(self.ring, code.plan, code.first_variable + variable, identity)
     }
 
     /// 0 for plain data.

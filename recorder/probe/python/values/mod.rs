@@ -24,7 +24,6 @@ use self::types::Kind;
 use self::walk::{Hash, Limits, Walk};
 use super::address_map::spread;
 use super::raw::At;
-use crate::ring::Ring;
 use crate::wire::events::WATCHES;
 use crate::wire::python::{NODE_SLOTS, Operation};
 
@@ -65,7 +64,7 @@ pub struct Question<'a> {
 
 pub struct Answer {
     pub hash: Hash,
-    /// Its instructions wait for `send`.
+    /// Its instructions wait for `Sender::send`.
     pub is_new: bool,
     pub may_change: bool,
     /// Nothing that can change is within its reach.
@@ -128,10 +127,5 @@ impl Values {
             is_inert: false,
             has_identity: kind.has_identity(),
         }
-    }
-
-    #[inline]
-    pub fn send(&mut self, ring: &mut Ring, plan: u16, variable: u32, identity: u64) -> Option<()> {
-        self.sender.finish(ring, plan, variable, identity)
     }
 }

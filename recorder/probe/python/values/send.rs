@@ -18,11 +18,10 @@ pub struct Sender {
     words: Vec<u64>,
 }
 
-/// Gives the slot, and whether it had this already.
+/// The hash's slot in a table, and what that holds once it has been sent in this restart.
 #[inline]
-fn claim(table: &mut [Hash], hash: Hash, restart: u32) -> (usize, bool) {
-    let (slot, stamped) = (hash[0] as usize & (table.len() - 1), [hash[0], hash[1] ^ u64::from(restart)]);
-    (slot, core::mem::replace(&mut table[slot], stamped) == stamped)
+fn entry(hash: Hash, slots: usize, restart: u32) -> (usize, Hash) {
+    (hash[0] as usize % slots, [hash[0], hash[1] ^ u64::from(restart)])
 }
 
 impl Sender {
@@ -50,16 +49,16 @@ impl Sender {
     }
 
     pub fn add_node(&mut self, walk: &Walk, node: &Node) {
-        let slot = node.hash[0] as usize % NODE_SLOTS;
-        if self.nodes[slot] == [node.hash[0], node.hash[1] ^ u64::from(self.restart)] {
+        let (slot, sent) = entry(node.hash, NODE_SLOTS, self.restart);
+        if self.nodes[slot] == sent {
             return self.add(Operation::Recall, slot);
         }
         if !node.is_leaf() {
             walk.children(node).iter().for_each(|child| self.add_node(walk, child));
         }
-        claim(&mut self.nodes, node.hash, self.restart);
-        let (shape, is_known) = claim(&mut self.shapes, walk.shape(node), self.restart);
-        if !is_known {
+        self.nodes[slot] = sent;
+        let (shape, sent) = entry(walk.shape(node), SHAPE_SLOTS, self.restart);
+        if core::mem::replace(&mut self.shapes[shape], sent) != sent {
             self.add_shape(walk, node, shape);
         }
         let operation = if node.is_leaf() { Operation::Leaf } else { Operation::Parent };
@@ -86,7 +85,7 @@ impl Sender {
 
     /// Sends what was added as the value of a variable.
     #[inline]
-    pub fn finish(&mut self, ring: &mut Ring, plan: u16, variable: u32, object: u64) -> Option<()> {
+    pub fn send(&mut self, ring: &mut Ring, plan: u16, variable: u32, object: u64) -> Option<()> {
         self.words.push(object);
         ring.send_in_parts(Tag::Composed, plan, variable, &self.words)?;
         self.words.clear();
