@@ -149,8 +149,8 @@ impl Thread {
             1 => futures::spawner(future, function),
             _ => None,
         };
-        if let Some([thread, frame, line]) = spawner {
-            self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
+        if let Some(spawner) = spawner {
+            self.ring.send_spawner(spawner)?;
         }
         if state == 0 {
             self.observe_frame(plan, site, registers)?;
@@ -214,7 +214,7 @@ impl Thread {
 
     pub fn as_spawner(&self) -> Option<Spawner> {
         let top = self.stack.frames().last().filter(|top| top.id != 0)?;
-        Some([u64::from(self.ring.serial()) | (self.stack.depth as u64) << 32, top.id, top.line])
+        Some(self.ring.spawner(self.stack.depth, top.id, top.line))
     }
 
     /// An exception has left the innermost frame that is still on the machine's stack.

@@ -28,15 +28,12 @@ fn key(future: u64, function: u64) -> u64 {
 fn neighbourhood(future: u64, function: u64) -> &'static [Entry] {
     const BYTES: usize = (ENTRIES + NEIGHBOURS) * size_of::<Entry>();
     if TABLE.load(Relaxed) == 0 {
-        let Some(table) = sys::map_wiped_on_fork(BYTES) else { return &[] };
-        if TABLE.compare_exchange(0, table, Relaxed, Relaxed).is_err() {
-            // SAFETY: another thread came first, so nothing has seen this mapping.
-            unsafe { sys::unmap(table, BYTES) };
-        }
+        sys::map_once(&TABLE, BYTES, sys::map_wiped_on_fork);
     }
+    let table @ 1.. = TABLE.load(Relaxed) else { return &[] };
     let first = ((future >> 4) + (future >> 25) * 4099 + function % 251) as usize % ENTRIES;
     // SAFETY: the table is never unmapped, has room past its end, and zeros are empty entries.
-    unsafe { core::slice::from_raw_parts((TABLE.load(Relaxed) as *const Entry).add(first), NEIGHBOURS) }
+    unsafe { core::slice::from_raw_parts((table as *const Entry).add(first), NEIGHBOURS) }
 }
 
 fn find(future: u64, function: u64) -> Option<&'static Entry> {

@@ -74,7 +74,7 @@ fn update(block: usize, grains: usize, may_create: bool, change: impl Fn(u8) -> 
         let Some(entry) = AREAS.get(grain / AREA_GRAINS) else { return };
         let count = (end - grain).min(AREA_GRAINS - grain % AREA_GRAINS);
         if may_create && entry.load(Relaxed) == 0 {
-            create(entry);
+            sys::map_once(entry, AREA_GRAINS, sys::map_zeroed);
         }
         if let area @ 1.. = entry.load(Relaxed) {
             // SAFETY: the marks are within the area, and only the block's owner writes them.
@@ -83,16 +83,6 @@ fn update(block: usize, grains: usize, may_create: bool, change: impl Fn(u8) -> 
             marks.iter_mut().for_each(|mark| *mark = change(*mark));
         }
         grain += count;
-    }
-}
-
-#[cold]
-fn create(entry: &AtomicUsize) {
-    if let Some(area) = sys::map_zeroed(AREA_GRAINS)
-        && entry.compare_exchange(0, area, Relaxed, Relaxed).is_err()
-    {
-        // SAFETY: another thread came first, so nothing has seen this mapping.
-        unsafe { sys::unmap(area, AREA_GRAINS) };
     }
 }
 

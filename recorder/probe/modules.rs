@@ -1,6 +1,6 @@
 //! Finds the process's executable and libraries, and installs the recorder's plan for each.
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
@@ -33,7 +33,6 @@ struct Segment {
 
 unsafe extern "C" {
     fn dl_iterate_phdr(visit: extern "C" fn(&Module, usize, usize) -> c_int, data: usize) -> c_int;
-    fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
 }
 
 const MAX_MODULES: usize = 4096;
@@ -106,7 +105,7 @@ impl Runtimes {
     fn attach(&self, is_at_start: bool) {
         const LAZY_IF_LOADED: c_int = 5;
         // SAFETY: the names are the dynamic linker's own.
-        let open = |library| unsafe { dlopen(library, LAZY_IF_LOADED) };
+        let open = |library| unsafe { next::dlopen(library, LAZY_IF_LOADED) };
         if is_at_start {
             python::attach(core::ptr::null_mut());
         }
@@ -248,7 +247,7 @@ fn switch_on(plan: Plan) {
 fn register_unwind_tables(plan: Plan) {
     const NOW: c_int = 2;
     // SAFETY: the name ends in a NUL.
-    let library = unsafe { dlopen(c"libgcc_s.so.1".as_ptr(), NOW) };
+    let library = unsafe { next::dlopen(c"libgcc_s.so.1".as_ptr(), NOW) };
     let shared = if library.is_null() { 0 } else { next::symbol(library, c"__register_frame") };
     let own = if plan.register_frame == 0 { 0 } else { (plan.bias + plan.register_frame) as usize };
     for address in [shared, own].into_iter().filter(|address| *address != 0) {

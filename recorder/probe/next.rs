@@ -10,6 +10,8 @@ use core::sync::atomic::Ordering::Relaxed;
 #[link(name = "pthread")]
 unsafe extern "C" {
     fn dlsym(handle: *mut c_void, name: *const c_char) -> usize;
+    pub fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
+    fn dladdr1(address: usize, info: &mut [usize; 4], symbol: &mut usize, flags: c_int) -> c_int;
     safe fn dlerror() -> usize;
     safe fn __errno_location() -> *mut c_int;
 }
@@ -24,6 +26,15 @@ pub fn symbol(handle: *mut c_void, name: &CStr) -> usize {
         keeping_errno(|| [dlerror(), dlerror()]);
     }
     address
+}
+
+/// The address of the `Elf64_Sym` that defines what lies at this address, or 0.
+pub fn symbol_entry(address: usize) -> usize {
+    const SYMBOL_ENTRY: c_int = 1;
+    let mut entry = 0;
+    // SAFETY: both results have room.
+    unsafe { dladdr1(address, &mut [0; 4], &mut entry, SYMBOL_ENTRY) };
+    entry
 }
 
 pub fn errno() -> c_int {

@@ -4,24 +4,13 @@ use core::ffi::{CStr, c_int};
 
 use crate::environment;
 use crate::scratch::Text;
-use crate::sys::{self, Fd};
+use crate::sys::{self, Fd, number};
 
 const PATH_BYTES: usize = 4096;
 /// The kernel reads this much of a script, and follows this many scripts to an interpreter.
 const HEAD_BYTES: usize = 256;
 const MOST_SCRIPTS: usize = 5;
 const GLIBC_LINKER: &[u8] = b"/ld-linux-x86-64.so.2\0";
-
-mod number {
-    pub const STAT: usize = 4;
-    pub const FSTAT: usize = 5;
-    pub const ACCESS: usize = 21;
-    pub const GETUID: usize = 102;
-    pub const GETGID: usize = 104;
-    pub const GETEUID: usize = 107;
-    pub const GETEGID: usize = 108;
-    pub const FGETXATTR: usize = 193;
-}
 
 #[derive(Clone, Copy)]
 pub enum Program<'a> {
@@ -108,7 +97,7 @@ fn mode(call: usize, file: usize) -> u32 {
 fn read_at(file: &Fd, offset: u64, buffer: &mut [u8]) {
     let arguments = [file.0 as usize, buffer.as_mut_ptr() as usize, buffer.len(), offset as usize];
     // SAFETY: the kernel writes at most the buffer's length.
-    while unsafe { sys::call(sys::number::PREAD, arguments) } == sys::EINTR {}
+    while unsafe { sys::call(number::PREAD, arguments) } == sys::EINTR {}
 }
 
 fn little_endian(bytes: &[u8]) -> u64 {

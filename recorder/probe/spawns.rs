@@ -7,6 +7,8 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
+use crate::ring::Ring;
+use crate::wire::events::Tag;
 use crate::{heap, local, thread};
 
 const REMEMBERED: usize = 1 << 16;
@@ -15,6 +17,19 @@ const LEAST_BYTES: u64 = 64;
 
 /// The spawner's thread serial and depth, its frame, and its plan and site.
 pub type Spawner = [u64; 3];
+
+impl Ring {
+    /// A frame of this thread. `line` is a site, with its plan above it.
+    pub fn spawner(&self, depth: usize, frame: u64, line: u64) -> Spawner {
+        [u64::from(self.serial()) | (depth as u64) << 32, frame, line]
+    }
+
+    /// Says who spawned the task that is about to be polled.
+    #[inline]
+    pub fn send_spawner(&mut self, [thread, frame, line]: Spawner) -> Option<()> {
+        self.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])
+    }
+}
 
 struct Allocation {
     /// 0 while the rest is being written.

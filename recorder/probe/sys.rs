@@ -3,7 +3,8 @@
 use core::arch::asm;
 use core::ffi::CStr;
 use core::ops::{Deref, DerefMut};
-use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU32, AtomicUsize};
 
 pub const PAGE: usize = 4096;
 pub const READ_WRITE: usize = 3;
@@ -18,13 +19,14 @@ pub mod number {
     pub const WRITE: usize = 1;
     pub const OPEN: usize = 2;
     pub const CLOSE: usize = 3;
+    pub const STAT: usize = 4;
+    pub const FSTAT: usize = 5;
     pub const MMAP: usize = 9;
     pub const MPROTECT: usize = 10;
     pub const MUNMAP: usize = 11;
     pub const SIGPROCMASK: usize = 14;
-    pub const ACCESS: usize = 21;
-    pub const MEMFD_CREATE: usize = 319;
     pub const PREAD: usize = 17;
+    pub const ACCESS: usize = 21;
     pub const MREMAP: usize = 25;
     pub const MADVISE: usize = 28;
     pub const GETPID: usize = 39;
@@ -33,11 +35,17 @@ pub mod number {
     pub const SENDMSG: usize = 46;
     pub const RECVMSG: usize = 47;
     pub const KILL: usize = 62;
+    pub const GETUID: usize = 102;
+    pub const GETGID: usize = 104;
+    pub const GETEUID: usize = 107;
+    pub const GETEGID: usize = 108;
     pub const PRCTL: usize = 157;
     pub const GETTID: usize = 186;
+    pub const FGETXATTR: usize = 193;
     pub const FUTEX: usize = 202;
     pub const EXIT_GROUP: usize = 231;
     pub const TGSIGQUEUEINFO: usize = 297;
+    pub const MEMFD_CREATE: usize = 319;
 }
 
 /// # Safety
@@ -191,6 +199,17 @@ pub fn map_wiped_on_fork(bytes: usize) -> Option<usize> {
     let start = map_zeroed(bytes)?;
     // SAFETY: the mapping is new, and ours.
     (unsafe { call(number::MADVISE, [start, bytes, WIPEONFORK]) } == 0).then_some(start)
+}
+
+/// Stores the address of what `map` makes, unless another thread is first to store one.
+#[cold]
+pub fn map_once(place: &AtomicUsize, bytes: usize, map: fn(usize) -> Option<usize>) {
+    if let Some(start) = map(bytes)
+        && place.compare_exchange(0, start, Relaxed, Relaxed).is_err()
+    {
+        // SAFETY: nothing has seen this mapping.
+        unsafe { unmap(start, bytes) };
+    }
 }
 
 pub fn map_if_free(start: usize, bytes: usize) -> bool {

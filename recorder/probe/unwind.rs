@@ -1,6 +1,6 @@
 //! Sees panics and exceptions pass, and keeps the copies out of backtraces.
 
-use core::ffi::{c_int, c_void};
+use core::ffi::c_int;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -163,10 +163,6 @@ fn original(ip: u64) -> u64 {
     modules::plans().find_map(|plan| plan.original_of(ip)).unwrap_or(ip)
 }
 
-unsafe extern "C" {
-    fn dlopen(name: *const core::ffi::c_char, flags: c_int) -> *mut c_void;
-}
-
 /// Backtraces ask this. Personality routines ask `_Unwind_GetIPInfo`, and get the copy's address.
 #[unsafe(no_mangle)]
 extern "C" fn _Unwind_GetIP(context: usize) -> u64 {
@@ -177,7 +173,7 @@ extern "C" fn _Unwind_GetIP(context: usize) -> u64 {
         if real == 0 {
             // The unwinder came with a library that was opened privately.
             // SAFETY: the name ends in a NUL.
-            let library = unsafe { dlopen(c"libgcc_s.so.1".as_ptr(), ALREADY_LOADED) };
+            let library = unsafe { next::dlopen(c"libgcc_s.so.1".as_ptr(), ALREADY_LOADED) };
             real = if library.is_null() { 0 } else { next::symbol(library, c"_Unwind_GetIP") };
         }
         REAL.store(real, Relaxed);

@@ -8,7 +8,7 @@ mod stacks;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_void};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
@@ -34,10 +34,6 @@ static AGENT: AtomicPtr<Agent> = AtomicPtr::new(core::ptr::null_mut());
 /// Hashes of the names of build tools' class loaders, whose thousands of classes need no question.
 static FOREIGN_LOADERS: [AtomicU64; 64] = [const { AtomicU64::new(0) }; 64];
 
-unsafe extern "C" {
-    fn dladdr1(address: usize, info: &mut [usize; 4], symbol: &mut usize, flags: c_int) -> c_int;
-}
-
 fn agent() -> Option<&'static Agent> {
     // SAFETY: it is null, or was leaked and never changes.
     unsafe { AGENT.load(Acquire).as_ref() }
@@ -45,16 +41,15 @@ fn agent() -> Option<&'static Agent> {
 
 /// A launcher opens `libjvm.so` and looks `JNI_CreateJavaVM` up in it, so that symbol is made to lead here.
 pub fn attach(library: *mut c_void) {
-    const SYMBOL_ENTRY: c_int = 1;
     const VALUE_OFFSET: usize = 8;
-    let (real, mut symbol) = (next::symbol(library, c"JNI_CreateJavaVM"), 0);
+    let real = next::symbol(library, c"JNI_CreateJavaVM");
     if library.is_null() || real == 0 || CREATE.swap(real, Relaxed) != 0 {
         return;
     }
-    // SAFETY: both results have room. The symbol's value is relative to the library, its page may hold
-    // code too, and the library is still being loaded, so nobody else is reading it.
+    let symbol = next::symbol_entry(real);
+    // SAFETY: the symbol's value is relative to the library, its page may hold code too, and the library
+    // is still being loaded, so nobody else is reading it.
     unsafe {
-        dladdr1(real, &mut [0; 4], &mut symbol, SYMBOL_ENTRY);
         let value = symbol + VALUE_OFFSET;
         if symbol != 0 && sys::protect(value, value + 8, READ_WRITE | READ_EXECUTE) {
             *(value as *mut usize) =

@@ -283,8 +283,8 @@ impl Recorder<'_> {
             self.python.stack.pop();
             return self.rejoin(frame, code);
         };
-        if let Some([thread, frame, line]) = known.spawner {
-            self.ring.send(Tag::Spawned, (line >> 32) as u16, line as u32, [thread, frame])?;
+        if let Some(spawner) = known.spawner {
+            self.ring.send_spawner(spawner)?;
         }
         let (top, restart) = (self.python.stack.last_mut()?, self.python.values.sender.restart);
         if known.stated_in == (self.ring.serial(), restart) && known.seen.len() == code.variables.len() {
@@ -417,10 +417,10 @@ impl Recorder<'_> {
     /// The running frame makes a task of a coroutine, which an event loop will start.
     pub fn spawn(&mut self, coroutine: Frame) -> Option<()> {
         if let Some(top) = self.python.stack.last().filter(|top| top.id != 0 && top.line != unit::NO_LINE) {
-            let thread = u64::from(self.ring.serial()) | (self.python.stack.len() as u64) << 32;
             let line = u64::from(top.code.plan) << 32
                 | u64::from(top.code.first_site + first::LINE_SITES + top.line);
-            self.shared.spawned.insert(coroutine, (coroutine.code(), [thread, top.id, line]));
+            let spawner = self.ring.spawner(self.python.stack.len(), top.id, line);
+            self.shared.spawned.insert(coroutine, (coroutine.code(), spawner));
         }
         Some(())
     }

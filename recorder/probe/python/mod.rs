@@ -50,7 +50,6 @@ static VERSION: AtomicUsize = AtomicUsize::new(0);
 
 unsafe extern "C" {
     fn getenv(name: *const c_char) -> At;
-    fn dladdr1(address: At, info: &mut [usize; 4], symbol: &mut At, flags: c_int) -> c_int;
 }
 
 #[inline]
@@ -122,11 +121,9 @@ pub fn attach(library: *mut c_void) {
 
 /// Gives the word that changed, which leads to the hook.
 fn add_audit_hook() -> Option<At> {
-    const SYMBOL_ENTRY: c_int = 1;
-    let (runtime, mut symbol) = (api().runtime, NULL);
-    // SAFETY: both results have room.
-    unsafe { dladdr1(runtime, &mut [0; 4], &mut symbol, SYMBOL_ENTRY) };
-    let words = (symbol.non_null()?.word(16) / 8).min(8192);
+    const SIZE_OFFSET: usize = 16;
+    let runtime = api().runtime;
+    let words = (At(next::symbol_entry(runtime.0)).non_null()?.word(SIZE_OFFSET) / 8).min(8192);
     let before: Vec<usize> = (0..words).map(|index| runtime.word(8 * index)).collect();
     (api().add_audit_hook)(audit, 0);
     let changed = (0..words).find(|index| before[*index] == 0 && runtime.word(8 * index) != 0)?;
