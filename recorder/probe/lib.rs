@@ -10,6 +10,7 @@ extern crate alloc;
 
 mod allocator;
 mod assignments;
+mod backtraces;
 mod children;
 mod classes;
 mod containers;
@@ -17,6 +18,7 @@ mod entry;
 mod environment;
 mod frames;
 mod futures;
+mod handover;
 mod heap;
 mod jvm;
 mod link;

@@ -5,11 +5,10 @@ use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cell::Cell;
-use core::sync::atomic::AtomicUsize;
-use core::sync::atomic::Ordering::Relaxed;
 
 use super::address_map::AddressMap;
 use super::api::{self, Owned, api, layout};
+use super::ask;
 use super::frame::Frame;
 use super::hooks::Hook;
 use super::injection::Target;
@@ -17,7 +16,6 @@ use super::raw::{At, Locked, NULL};
 use super::values::dicts::lookup_text;
 use super::values::strings::{is_text, text_of};
 use super::values::walk::Limits;
-use super::{ask, events, is_main_interpreter};
 use crate::wire::message::{Message, Write};
 use crate::wire::python::{Place, Slot, Topic, code_flag, unit};
 
@@ -94,6 +92,10 @@ pub fn meet(frame: Frame) -> Option<Known> {
 
 pub fn remember(code: At, known: Known) {
     REGISTRY.with(|registry| registry.codes.insert(code, known));
+}
+
+pub fn forget(code: At) {
+    REGISTRY.with(|registry| registry.codes.remove(code));
 }
 
 pub fn monitored() -> Vec<(Owned, Known)> {
@@ -298,41 +300,4 @@ fn read_plan(message: &mut Message<'_>, plan: u16, family: &[(At, usize)]) -> Op
         }))
     };
     Some(family.iter().map(code).collect::<Option<Vec<_>>>()?.leak())
-}
-
-static FREE_CODE: AtomicUsize = AtomicUsize::new(0);
-static FREE_TYPE: AtomicUsize = AtomicUsize::new(0);
-
-/// A new code object or class may get an old one's address. Weak references would tell too, but the
-/// program could see those.
-pub fn notice_deaths() {
-    const DEALLOCATE: usize = 48;
-    let ours: [extern "C" fn(At); 2] = [free_code, free_type];
-    for ((class, real), ours) in
-        [(api().code_type, &FREE_CODE), (api().type_type, &FREE_TYPE)].into_iter().zip(ours)
-    {
-        real.store(class.word(DEALLOCATE), Relaxed);
-        // SAFETY: ours ends by calling the one that was there.
-        unsafe { class.write(DEALLOCATE, ours) };
-    }
-}
-
-fn free(real: &AtomicUsize, object: At) {
-    // SAFETY: `notice_deaths` stored a `tp_dealloc`.
-    let real = unsafe { core::mem::transmute::<usize, extern "C" fn(At)>(real.load(Relaxed)) };
-    real(object);
-}
-
-extern "C" fn free_code(code: At) {
-    if is_main_interpreter() {
-        REGISTRY.with(|registry| registry.codes.remove(code));
-    }
-    free(&FREE_CODE, code);
-}
-
-extern "C" fn free_type(class: At) {
-    if is_main_interpreter() {
-        events::SHARED.with(|shared| shared.walk.types.forget(class));
-    }
-    free(&FREE_TYPE, class);
 }

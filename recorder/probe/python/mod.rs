@@ -6,6 +6,7 @@
 mod address_map;
 mod api;
 mod codes;
+mod deaths;
 mod events;
 mod frame;
 mod hooks;
@@ -203,7 +204,7 @@ fn start() -> u8 {
             None => "its events could not be switched on".into(),
             Some(()) => {
                 thread::prepare();
-                codes::notice_deaths();
+                deaths::start();
                 other_tools::start();
                 printing::start();
                 injection::start();
