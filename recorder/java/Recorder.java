@@ -34,7 +34,7 @@ final class Recorder {
         test = new Object();
         isRunningTest = false;
         variables.restart();
-        ring.sendWords(Ring.THREAD_NAME, name.isEmpty() ? "thread #" + owner.number : name);
+        ring.sendText(Ring.THREAD_NAME, name.isEmpty() ? "thread #" + owner.number : name);
     }
 
     void close() {
@@ -58,7 +58,7 @@ final class Recorder {
     /** With no name, the thread works for no test. */
     void turnTo(String name) {
         abandonConstructors();
-        ring.sendWords(Ring.TEST_NAME, name);
+        ring.sendText(Ring.TEST_NAME, name);
         isRunningTest = !name.isEmpty();
         test = new Object();
         worker.task = null;

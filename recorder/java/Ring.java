@@ -185,7 +185,7 @@ final class Ring {
     }
 
     /** Sends as much of a text as one record holds. */
-    void sendWords(int channel, String text) {
+    void sendText(int channel, String text) {
         // A process that this thread has started was dated by the counter, and belongs to the test before.
         reserveSteps(1);
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);

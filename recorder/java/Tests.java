@@ -25,7 +25,7 @@ final class Tests {
     /** The status is {@code passed}, {@code failed} or {@code skipped}. */
     static void verdict(String status, String name, String why) {
         try {
-            Worker.current().recorder().ring.sendWords(Ring.VERDICT, status + '\0' + name + '\0' + why);
+            Worker.current().recorder().ring.sendText(Ring.VERDICT, status + '\0' + name + '\0' + why);
         } catch (VirtualMachineError exhausted) {
             // The test is left unfinished.
         }

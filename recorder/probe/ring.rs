@@ -114,17 +114,17 @@ impl Ring {
     }
 
     /// Sends two words, then bytes.
-    pub fn send_text(&mut self, tag: Tag, index: u32, leading: [u64; 2], text: &[u8]) -> Option<()> {
+    pub fn send_bytes(&mut self, tag: Tag, index: u32, leading: [u64; 2], text: &[u8]) -> Option<()> {
         let payload = self.record(tag, 0, index, 2 + text.len().div_ceil(8))?;
         payload[..2].copy_from_slice(&leading);
         memory::bytes_of_mut(&mut payload[2..])[..text.len()].copy_from_slice(text);
         Some(())
     }
 
-    /// Sends a step that says something, as much of it as a record holds.
-    pub fn send_words(&mut self, channel: Channel, text: &[u8]) -> Option<()> {
+    /// Sends a text as a step of its own, as much of it as a record holds.
+    pub fn send_text(&mut self, channel: Channel, text: &[u8]) -> Option<()> {
         let text = &text[..text.len().min(MAX_TEXT_BYTES)];
-        self.send_text(Tag::Printed, channel as u32, [self.tick(1), text.len() as u64], text)
+        self.send_bytes(Tag::Printed, channel as u32, [self.tick(1), text.len() as u64], text)
     }
 
     /// The ring's lines are in the recorder's cache, and a write would wait for each to come over.

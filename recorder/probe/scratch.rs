@@ -31,7 +31,7 @@ fn note(mapping: [usize; 2]) -> [usize; 2] {
 }
 
 /// For the parent, once the child of its `vfork` is done with their memory.
-pub fn release_childs() {
+pub fn release_left_by_child() {
     if let [start @ (1..), bytes] = note([0; 2]) {
         // SAFETY: only the child used it.
         unsafe { sys::unmap(start, bytes) };

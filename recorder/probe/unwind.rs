@@ -100,7 +100,7 @@ impl Thread {
             Some(subject) => self.watches.refresh(&subject, &mut self.ring)?.0,
             None => NO_WATCH,
         };
-        self.ring.send_text(
+        self.ring.send_bytes(
             Tag::Thrown,
             watch,
             [text.name as u64, text.message_length],

@@ -42,7 +42,7 @@ extern "C" fn set_aside() -> Parent {
 
 extern "C" fn take_back(result: c_int, parent: Parent) -> c_int {
     thread::at_end(0);
-    scratch::release_childs();
+    scratch::release_left_by_child();
     local::get().thread.store(parent.thread, Relaxed);
     local::get().lineage.store(parent.lineage as u32, Relaxed);
     if result < 0 {

@@ -134,7 +134,7 @@ pub fn with(state: At, work: impl FnOnce(&mut Recorder<'_>) -> Option<()>) {
             thread.watches.restart_if_due(&mut thread.ring)?;
             if thread.python.is_none() {
                 let name = shared.names.remove(&state);
-                name.map_or(Some(()), |name| thread.ring.send_words(Channel::ThreadName, name.as_bytes()))?;
+                name.map_or(Some(()), |name| thread.ring.send_text(Channel::ThreadName, name.as_bytes()))?;
             }
             let new =
                 || Box::new(PythonThread { stack: Vec::new(), seen: Vec::new(), values: Values::new() });

@@ -110,7 +110,7 @@ fn call(function: Option<&CStr>, frame: Frame, result: Option<At>) -> bool {
 
 fn tell(channel: Channel, arguments: At) -> At {
     thread::with(|thread| {
-        thread.ring.send_words(channel, arguments.at(0).content())?;
+        thread.ring.send_text(channel, arguments.at(0).content())?;
         // Each test is kept or dropped by itself.
         if channel == Channel::TestName { thread.watches.restart(&mut thread.ring) } else { Some(()) }
     });

@@ -112,7 +112,7 @@ fn run(code: &[u8]) -> Option<Owned> {
 }
 
 extern "C" fn tell(_: At, arguments: At, _: usize) -> At {
-    thread::with(|thread| thread.ring.send_words(Channel::Injected, arguments.at(0).content()));
+    thread::with(|thread| thread.ring.send_text(Channel::Injected, arguments.at(0).content()));
     give(api().none)
 }
 

@@ -48,7 +48,7 @@ fn write(real: &StandIn, file: At, text: At) -> At {
             let mut rest = text.as_str();
             while !rest.is_empty() {
                 let end = (0..=MAX_TEXT_BYTES.min(rest.len())).rfind(|end| rest.is_char_boundary(*end))?;
-                thread.ring.send_words(channel, &rest.as_bytes()[..end])?;
+                thread.ring.send_text(channel, &rest.as_bytes()[..end])?;
                 rest = &rest[end..];
             }
             Some(())
