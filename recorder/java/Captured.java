@@ -8,7 +8,7 @@ public final class Captured {
 
     /** A fork of Surefire's reports to Maven through its real standard output. */
     public static void began() {
-        Tests.runnerOwnsStreams();
+        Tests.areStreamsTaken = true;
     }
 
     public static void out(Object text) {

@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Follows the JUnit Platform, whichever engine it runs. The vintage engine is left to {@link JUnit4}. */
-public final class JUnit5 {
+public final class JUnit5 extends JUnit {
     private static final String DESCRIPTOR = "org.junit.platform.engine.TestDescriptor";
     private static final String RESULT = "org.junit.platform.engine.TestExecutionResult";
     private static final String ID = "org.junit.platform.engine.UniqueId";
@@ -15,70 +15,64 @@ public final class JUnit5 {
 
     /** The ids of the engines that a launcher is running. One that runs by itself reports no results. */
     private static final Set<String> LAUNCHED = ConcurrentHashMap.newKeySet();
+    private static final JUnit HOOKS = new JUnit5();
 
-    private JUnit5() {}
-
-    private enum Event { PREPARED, STARTED, SKIPPED, FINISHED }
+    private JUnit5() {
+        super(DESCRIPTOR);
+    }
 
     /** Jupiter makes the test's instance here, before it says that the test has started. */
     public static void prepared(Object task) {
-        hear(Event.PREPARED, task, null);
+        HOOKS.hear(Event.PREPARED, task, null);
     }
 
     public static void started(Object descriptor) {
-        hear(Event.STARTED, descriptor, null);
+        HOOKS.hear(Event.STARTED, descriptor, null);
     }
 
     public static void skipped(Object descriptor, Object reason) {
-        hear(Event.SKIPPED, descriptor, reason);
+        HOOKS.hear(Event.SKIPPED, descriptor, reason);
     }
 
     public static void finished(Object descriptor, Object result) {
-        hear(Event.FINISHED, descriptor, result);
+        HOOKS.hear(Event.FINISHED, descriptor, result);
     }
 
-    private static void hear(Event event, Object subject, Object detail) {
-        boolean wasMuted = Tests.mute(true);
-        try {
-            Object descriptor = event == Event.PREPARED ? JUnit.field(subject, "testDescriptor") : subject;
-            Object run = root(descriptor);
-            JUnit.Open open = JUnit.open();
-            if (open != null && open.test == descriptor) {
-                close(event, open, detail);
-            } else if (!JUnit.isWithinTest(run) && !id(descriptor).contains("[engine:junit-vintage]")) {
-                note(event, run, descriptor, detail);
-            }
-        } catch (Throwable unexpected) {
-            return;
-        } finally {
-            Tests.mute(wasMuted);
+    @Override
+    void follow(Event event, Object subject, Object detail) throws ReflectiveOperationException {
+        Object descriptor = event == Event.PREPARED ? field(subject, "testDescriptor") : subject;
+        Object run = root(descriptor);
+        Open open = open();
+        if (open != null && open.test == descriptor) {
+            close(event, open, detail);
+        } else if (!isWithinTest(run) && !id(descriptor).contains("[engine:junit-vintage]")) {
+            note(event, run, descriptor, detail);
         }
     }
 
-    private static void close(Event event, JUnit.Open open, Object detail) throws ReflectiveOperationException {
+    private static void close(Event event, Open open, Object detail) throws ReflectiveOperationException {
         if (event == Event.SKIPPED) {
             open.status = "skipped";
             open.why = reason(detail);
-            JUnit.end(open);
+            end(open);
         } else if (event == Event.FINISHED) {
             try {
                 open.status = status(detail);
                 open.why = why(detail, open.test);
             } finally {
-                JUnit.end(open);
+                end(open);
             }
         }
     }
 
     /** An event of a container, or of a test that has not begun. */
-    private static void note(Event event, Object run, Object descriptor, Object detail)
-            throws ReflectiveOperationException {
+    private void note(Event event, Object run, Object descriptor, Object detail) throws ReflectiveOperationException {
         if (event == Event.SKIPPED) {
             skip(descriptor, reason(detail));
         } else if (event == Event.FINISHED) {
             String status = status(detail);
             if (status.equals("failed")) {
-                JUnit.judge(status, name(descriptor), why(detail, descriptor));
+                judge(status, name(descriptor), why(detail, descriptor));
             } else if (status.equals("skipped")) {
                 skip(descriptor, why(detail, descriptor));
             }
@@ -87,59 +81,49 @@ public final class JUnit5 {
                 LAUNCHED.add(id(run));
             }
         } else if (isTest(descriptor) && LAUNCHED.contains(id(run))) {
-            JUnit.begin(run, descriptor, name(descriptor));
-        }
-    }
-
-    /** Nothing is reported of the tests in a container that is skipped. */
-    private static void skip(Object descriptor, String reason) throws ReflectiveOperationException {
-        Set<?> children = (Set<?>) JUnit.get(descriptor, DESCRIPTOR, "getChildren");
-        if (children.isEmpty()) {
-            JUnit.judge("skipped", name(descriptor), reason);
-        }
-        for (Object child : children.toArray()) {
-            skip(child, reason);
+            begin(run, descriptor, name(descriptor));
         }
     }
 
     private static String reason(Object given) {
-        return given instanceof String text ? JUnit.shortened(text, 1000) : "";
+        return given instanceof String text ? Failures.shortened(text, 1000) : "";
     }
 
     private static String status(Object result) throws ReflectiveOperationException {
-        String status = ((Enum<?>) JUnit.get(result, RESULT, "getStatus")).name();
+        String status = ((Enum<?>) get(result, RESULT, "getStatus")).name();
         return status.equals("SUCCESSFUL") ? "passed" : status.equals("ABORTED") ? "skipped" : "failed";
     }
 
     private static String why(Object result, Object descriptor) throws ReflectiveOperationException {
-        Throwable thrown = (Throwable) ((Optional<?>) JUnit.get(result, RESULT, "getThrowable")).orElse(null);
+        Throwable thrown = (Throwable) ((Optional<?>) get(result, RESULT, "getThrowable")).orElse(null);
         if (!status(result).equals("failed")) {
-            return JUnit.message(thrown);
+            return Failures.message(thrown);
         }
         Object source = source(declared(descriptor));
-        return JUnit.failure(thrown, source == null ? "" : part(source, "getClassName"));
+        return Failures.describe(thrown, source == null ? "" : part(source, "getClassName"));
     }
 
     /** {@code shop.CartTest.total}, then {@code [2]} for each invocation or dynamic test on the way to it. */
-    private static String name(Object descriptor) throws ReflectiveOperationException {
+    @Override
+    String name(Object descriptor) throws ReflectiveOperationException {
         Object declared = declared(descriptor);
         Object source = source(declared);
         StringBuilder name = new StringBuilder();
         for (Object node = descriptor; node != declared && parent(node) != null; node = parent(node)) {
             // Another engine's tests, such as Cucumber's or Kotest's, have names and no numbers.
             if (!id(node).contains("[engine:junit-jupiter]")) {
-                name.insert(0, JUnit.get(node, DESCRIPTOR, "getDisplayName")).insert(0, '.');
+                name.insert(0, get(node, DESCRIPTOR, "getDisplayName")).insert(0, '.');
             }
         }
         if (source == null) {
-            return name.isEmpty() ? (String) JUnit.get(descriptor, DESCRIPTOR, "getDisplayName") : name.substring(1);
+            return name.isEmpty() ? (String) get(descriptor, DESCRIPTOR, "getDisplayName") : name.substring(1);
         }
         if (source.getClass().getName().equals(METHOD_SOURCE)) {
             name.insert(0, part(source, "getMethodName")).insert(0, '.');
         }
         name.insert(0, part(source, "getClassName"));
-        Object id = JUnit.get(descriptor, DESCRIPTOR, "getUniqueId");
-        for (Object segment : (List<?>) JUnit.get(id, ID, "getSegments")) {
+        Object id = get(descriptor, DESCRIPTOR, "getUniqueId");
+        for (Object segment : (List<?>) get(id, ID, "getSegments")) {
             String value = part(segment, "getValue");
             if (value.startsWith("#")) {
                 name.append('[').append(value, 1, value.length()).append(']');
@@ -169,15 +153,15 @@ public final class JUnit5 {
     }
 
     private static String part(Object target, String getter) throws ReflectiveOperationException {
-        return (String) JUnit.get(target, target.getClass().getName(), getter);
+        return (String) get(target, target.getClass().getName(), getter);
     }
 
     private static Object source(Object descriptor) throws ReflectiveOperationException {
-        return descriptor == null ? null : ((Optional<?>) JUnit.get(descriptor, DESCRIPTOR, "getSource")).orElse(null);
+        return descriptor == null ? null : ((Optional<?>) get(descriptor, DESCRIPTOR, "getSource")).orElse(null);
     }
 
     private static Object parent(Object descriptor) throws ReflectiveOperationException {
-        return ((Optional<?>) JUnit.get(descriptor, DESCRIPTOR, "getParent")).orElse(null);
+        return ((Optional<?>) get(descriptor, DESCRIPTOR, "getParent")).orElse(null);
     }
 
     private static Object root(Object descriptor) throws ReflectiveOperationException {
@@ -186,10 +170,10 @@ public final class JUnit5 {
     }
 
     private static String id(Object descriptor) throws ReflectiveOperationException {
-        return JUnit.get(descriptor, DESCRIPTOR, "getUniqueId").toString();
+        return get(descriptor, DESCRIPTOR, "getUniqueId").toString();
     }
 
     private static boolean isTest(Object descriptor) throws ReflectiveOperationException {
-        return (Boolean) JUnit.get(descriptor, DESCRIPTOR, "isTest");
+        return (Boolean) get(descriptor, DESCRIPTOR, "isTest");
     }
 }

@@ -9,17 +9,13 @@ final class Tests {
 
     private Tests() {}
 
-    /** This thread now works for the test, and so do the threads, tasks and processes that it starts. */
+    /** This thread, and the threads, tasks and processes that it starts, now work for the test. "" is none. */
     static void start(String name) {
         try {
             Worker.current().recorder().turnTo(name);
         } catch (VirtualMachineError exhausted) {
             // The test runs all the same.
         }
-    }
-
-    static void finish() {
-        start("");
     }
 
     /** The status is {@code passed}, {@code failed} or {@code skipped}. */
@@ -39,10 +35,6 @@ final class Tests {
         } catch (VirtualMachineError exhausted) {
             // Only the copy is lost.
         }
-    }
-
-    static void runnerOwnsStreams() {
-        areStreamsTaken = true;
     }
 
     /** While it is on, what this thread calls leaves no frames. Gives what it was. */

@@ -21,6 +21,8 @@ final class Worker extends WeakTable.Entry {
     /** From its first event to its end. */
     Recorder recorder;
 
+    /** The test that a runner has begun on it. */
+    JUnit.Open openTest;
     boolean isMuted;
 
     static {

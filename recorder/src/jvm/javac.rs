@@ -16,6 +16,7 @@ macro_rules! sources {
 
 const SOURCES: &[(&str, &str)] = sources![
     "Captured",
+    "Failures",
     "Frame",
     "JUnit",
     "JUnit4",
