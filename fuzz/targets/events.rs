@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use backstory_fuzz::programs::{JAVA, NATIVE, PYTHON, capture};
 use backstory_fuzz::{scratch, seed, try_input};
-use backstory_recorder::fuzzing::Capture;
-use backstory_recorder::{Keep, SizeLimits};
+use backstory_recorder::SizeLimits;
+use backstory_recorder::fuzzing::{Capture, Keep};
 use backstory_store::{Ending, RunInfo, Store};
 
 const NEXT_THREAD: [u8; 8] = *b"\xffthread\xff";

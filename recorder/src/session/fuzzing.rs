@@ -15,10 +15,12 @@ use super::legend::Legend;
 use super::shared::Memory;
 use super::wire::control::Question;
 use super::wire::events::{RING_WORDS, RINGS_OFFSET, ring_state};
-use super::wire::python::{Message, Topic, Write};
+use super::wire::message::{Message, Write};
+use super::wire::python::Topic;
 use super::{STACK_BYTES, Session, Status, decode, preload, wire};
 use crate::native::plan::{self, Mode};
-use crate::{Keep, Scope, Settings, SizeLimits, jvm, python};
+pub use crate::settings::Keep;
+use crate::{Scope, Settings, SizeLimits, jvm, python};
 
 const RING_BYTES: usize = RING_WORDS * 8;
 
