@@ -13,6 +13,7 @@ struct Handover {
     taken: AtomicBool,
     lineage: AtomicU32,
     capture: AtomicU64,
+    pretend_blocked: AtomicU64,
     routine: AtomicUsize,
     argument: AtomicUsize,
 }
@@ -22,6 +23,7 @@ static HANDOVERS: [Handover; 4096] = [const {
         taken: AtomicBool::new(false),
         lineage: AtomicU32::new(0),
         capture: AtomicU64::new(0),
+        pretend_blocked: AtomicU64::new(0),
         routine: AtomicUsize::new(0),
         argument: AtomicUsize::new(0),
     }
@@ -34,6 +36,7 @@ interpose! {
         let Some(handover) = free.flatten() else { return real(id, attributes, routine, argument) };
         handover.lineage.store(local::get().lineage.load(Relaxed), Relaxed);
         handover.capture.store(local::get().capture.load(Relaxed), Relaxed);
+        handover.pretend_blocked.store(local::get().pretend_blocked.load(Relaxed), Relaxed);
         handover.routine.store(routine, Relaxed);
         handover.argument.store(argument, Relaxed);
         let error = real(id, attributes, start as *const () as usize, handover as *const Handover as usize);
@@ -56,6 +59,7 @@ struct Routine(usize, usize);
 extern "C" fn inherit(handover: &Handover) -> Routine {
     local::get().lineage.store(handover.lineage.load(Relaxed), Relaxed);
     local::get().capture.store(handover.capture.load(Relaxed), Relaxed);
+    local::get().pretend_blocked.store(handover.pretend_blocked.load(Relaxed), Relaxed);
     let routine = Routine(handover.routine.load(Relaxed), handover.argument.load(Relaxed));
     handover.taken.store(false, Release);
     routine

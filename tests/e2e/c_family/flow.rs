@@ -39,7 +39,7 @@ fn jumps_signals_threads_and_children_are_followed(compiler: Compiler) {
         assert_eq!(project.frame("on_signal@1")["caller"]["function"], "signals");
         assert_results(
             &project,
-            &[("jumps", "62"), ("signals", "1111"), ("threads", "21"), ("children", "15")],
+            &[("jumps", "62"), ("signals", "1111"), ("threads", "21"), ("children", "15"), ("masks", "1")],
         );
         assert_eq!(
             [1, 2, 3, 4].map(|call| argument(&project.frame(&format!("in_child@{call}")), "status")),

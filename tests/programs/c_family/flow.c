@@ -174,5 +174,23 @@ int main(int count, char **words) {
     printf("%d %d %d\n", signals(), threads(), children(words[0]));
     traces();
     prints(3);
+    int masks(void);
+    printf("%d\n", masks());
     return 0;
+}
+
+void *blocks_faults(void *unused) {
+    sigset_t mask;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    return (void *)(long)sigismember(&mask, SIGSEGV);
+}
+int masks(void) {
+    sigset_t all;
+    pthread_t thread;
+    void *is_blocked;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    pthread_create(&thread, NULL, blocks_faults, NULL);
+    pthread_join(thread, &is_blocked);
+    return is_blocked != NULL;
 }
