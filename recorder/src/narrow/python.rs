@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Wanted;
-use super::words::{Argument, distinct, parse, spelled};
+use super::words::{Argument, distinct, parse, spelled_without};
 use crate::disk::real_path;
 
 /// Of pytest and its best-known plugins.
@@ -13,7 +13,7 @@ const PYTEST_VALUED: &str = "-W -c -k -m -n -o -p -r --assert --asyncio-mode --b
     --import-mode --junit-prefix --junit-xml --junitxml --log-cli-level --log-file --log-format --log-level \
     --maxfail --numprocesses --override-ini --pythonwarnings --report-log --reruns --reruns-delay --rootdir \
     --show-capture --splits --tb --timeout --verbosity";
-const PYTEST_DROPPED: &str = "-- -x --exitfirst --group --html --junit-xml --junitxml --last-failed --lf --maxfail \
+const PYTEST_DROPPED: &str = "-- --exitfirst --group --html --junit-xml --junitxml --last-failed --lf --maxfail \
     --report-log --splits --stepwise --sw";
 const PYTEST_SWITCHES: &str = "-- --cache-clear --continue-on-collection-errors --disable-warnings \
     --doctest-modules --exitfirst --failed-first --ff --last-failed --lf --no-header --pyargs --quiet \
@@ -34,7 +34,8 @@ pub(super) fn pytest(arguments: &[&str], cwd: &Path, wanted: Wanted) -> Option<V
             Some(_) => !argument.is(PYTEST_DROPPED) && !argument.is(dropped),
             None => with_paths || !names_tests(&arguments, *at, cwd),
         };
-        spelled(arguments.iter().enumerate().filter(is_kept).map(|(_, argument)| argument))
+        let kept = arguments.iter().enumerate().filter(is_kept).map(|(_, argument)| argument);
+        spelled_without(kept, 'x', PYTEST_VALUED)
     };
     let ids = match wanted {
         Wanted::Exactly(tests) => tests.iter().map(|test| test.name).collect(),
@@ -143,7 +144,7 @@ pub(super) fn unittest(arguments: &[&str], wanted: Wanted) -> Option<Vec<String>
         }
     };
     let arguments = parse(arguments, "-k");
-    let kept = spelled(arguments.iter().filter(|it| !it.is("-f -k --failfast")));
+    let kept = spelled_without(arguments.iter().filter(|it| !it.is("-k --failfast")), 'f', "-k -p -s -t");
     Some(kept.into_iter().chain(patterns.into_iter().flat_map(|it| ["-k".to_owned(), it])).collect())
 }
 

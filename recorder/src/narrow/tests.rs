@@ -38,6 +38,7 @@ fn pytest_is_found_behind_wrappers_and_given_paths_from_here() {
         &[id],
         &format!("uv run --with pytest python -m pytest '{id}' --cov tests --runslow --db sqlite --no-cov"),
     );
+    check("pytest -xvs -vrx -k -x -p no:x", &[id], &format!("pytest '{id}' -vs -vrx -k -x -p no:x"));
     check("pytest api", &["tests/test_b.py::test_y"], "pytest api/tests/test_b.py::test_y");
     check("pytest", &["-p.py::test_z"], "pytest ./-p.py::test_z");
     check("pytest", &["tests/gone.py::test_z"], "");

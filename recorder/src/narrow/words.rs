@@ -53,6 +53,23 @@ pub(super) fn spelled<'a>(arguments: impl IntoIterator<Item = &'a Argument<'a>>)
     arguments.into_iter().flat_map(|argument| argument.words).map(|&word| word.to_owned()).collect()
 }
 
+/// Leaves out a one-letter switch, also from a bundle such as `-xvs`. What follows a `valued` letter is its value.
+pub(super) fn spelled_without<'a>(
+    arguments: impl IntoIterator<Item = &'a Argument<'a>>,
+    switch: char,
+    valued: &str,
+) -> Vec<String> {
+    let words_of = |argument: &'a Argument<'a>| {
+        let (mut words, first) = (spelled([argument]), argument.words[0]);
+        if argument.option.is_some() && !first.starts_with("--") {
+            let end = first.find(|letter| is_among(&format!("-{letter}"), valued)).unwrap_or(first.len());
+            words[0] = first[..end].replace(switch, "") + &first[end..];
+        }
+        if words[0] == "-" && first != "-" { Vec::new() } else { words }
+    };
+    arguments.into_iter().flat_map(words_of).collect()
+}
+
 /// The options but for those in `dropped`, without the positional words.
 pub(super) fn options_but(arguments: &[Argument], dropped: &str) -> Vec<String> {
     spelled(arguments.iter().filter(|argument| argument.option.is_some() && !argument.is(dropped)))
