@@ -5,6 +5,7 @@
 
 use std::path::{Component, Path};
 use std::sync::Arc;
+use std::time::Duration;
 
 use backstory_store::model::{Test, TestId};
 use backstory_store::{Recording, Store};
@@ -22,6 +23,8 @@ pub struct TestSearch {
     name: Option<String>,
     ways: Vec<Way>,
     store: Store,
+    /// The project's own, which a recording finds for itself and a build does not.
+    timeout: Option<Duration>,
 }
 
 struct Way {
@@ -135,7 +138,12 @@ impl TestSearch {
         if ways.is_empty() {
             return Err(not_a_name("the project's runner has no filter for it"));
         }
-        Ok(Self { name: name.map(str::to_owned), ways, store: project.store()? })
+        Ok(Self {
+            name: name.map(str::to_owned),
+            ways,
+            store: project.store()?,
+            timeout: project.config.defaults.timeout,
+        })
     }
 
     pub fn store(&self) -> &Store {
@@ -155,7 +163,8 @@ impl TestSearch {
 
     fn try_way(&self, way: &Way, series: &Series, options: &Options) -> Result<Finding, Error> {
         let Runner { build, tests: errand } = &way.runner;
-        let built = build.as_ref().map(|build| series.run(build, options)).transpose()?;
+        let built =
+            build.as_ref().map(|build| series.run(build, options.timeout.or(self.timeout))).transpose()?;
         if let Some(failed) = built.filter(|built| built.outcome.status != 0) {
             return Ok(Finding::NoResult(failed));
         }

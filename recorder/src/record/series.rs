@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{IsTerminal, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::{Conduct, Outcome, console, record_with};
 use crate::launch::shell_line;
@@ -82,7 +83,7 @@ impl Series {
 
     /// Runs a command, such as a build, without recording it.
     #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-    pub fn run(&self, errand: &Errand, options: &Options) -> Result<Attempt, Error> {
+    pub fn run(&self, errand: &Errand, timeout: Option<Duration>) -> Result<Attempt, Error> {
         attempt(errand, |output| {
             let launch = crate::launch::Launch {
                 command: errand.command.clone(),
@@ -90,13 +91,13 @@ impl Series {
                 output: Some(output.try_clone().map_err(super::run::no_process)?),
                 ..Default::default()
             };
-            Ok(super::plain::run_under(&self.supervisor, &launch, options.timeout))
+            Ok(super::plain::run_under(&self.supervisor, &launch, timeout))
         })
     }
 
     #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-    pub fn run(&self, errand: &Errand, options: &Options) -> Result<Attempt, Error> {
-        self.record(errand, options, None)
+    pub fn run(&self, errand: &Errand, timeout: Option<Duration>) -> Result<Attempt, Error> {
+        self.record(errand, &Options { timeout, ..Options::default() }, None)
     }
 }
 

@@ -140,4 +140,9 @@ fn a_cmake_project_is_built_first() {
     project.record(&["out/debug/google"]).failed();
     answer(&project, &["rerun", "tally@1", "--test=Small/Each.IsEven/1"], 1, &["The same call as"]);
     assert_eq!(test_names(&project), ["Small/Each.IsEven/1"]);
+
+    project.write("backstory.toml", "timeout = 1");
+    let list = project.read("CMakeLists.txt") + "add_custom_target(stalls ALL sleep 600)\n";
+    project.write("CMakeLists.txt", &list);
+    project.backstory(&["test", "Tally.Miscounts"]).exited(124);
 }
