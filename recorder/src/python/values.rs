@@ -9,7 +9,9 @@ use crate::native::values::spelling::with_sign;
 use crate::session::decode::nodes::{Nodes, Value};
 use crate::session::decode::records::word_at;
 use crate::session::wire::events::WATCHES;
-use crate::session::wire::python::{Form, Instruction, NAME_END, NODE_SLOTS, Operation, SHAPE_SLOTS, WHOLE};
+use crate::session::wire::python::{
+    Form, Instruction, MOST_DIGITS, NAME_END, NODE_SLOTS, Operation, SHAPE_SLOTS, WHOLE,
+};
 
 #[derive(Clone)]
 struct Known {
@@ -74,6 +76,7 @@ fn unsigned(bytes: &[u8]) -> u64 {
 fn leaf(shape: &Known, bytes: &[u8], cut_from: Option<u64>, nodes: &mut Nodes) -> Option<Value> {
     let mut buffer = itoa::Buffer::new();
     let text: Cow<'_, str> = match shape.form {
+        Form::Digits | Form::NegativeDigits if bytes.len() > 4 * MOST_DIGITS => return None,
         Form::Digits | Form::NegativeDigits => {
             spelling::integer(shape.form == Form::NegativeDigits, bytes, &mut buffer)
         }

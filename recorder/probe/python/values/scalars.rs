@@ -12,10 +12,8 @@ use super::types::{Kind, Type};
 use super::walk::Walk;
 use crate::python::api::{api, layout};
 use crate::python::raw::{At, NULL, type_flag};
-use crate::wire::python::{Form, WHOLE};
+use crate::wire::python::{Form, MOST_DIGITS, WHOLE};
 
-/// About 4,600 decimal digits, which is past what Python itself will print.
-const MOST_DIGITS: usize = 512;
 const MOST_DECIMAL_WORDS: usize = 256;
 
 impl Walk {

@@ -113,6 +113,8 @@ pub const NODE_SLOTS: usize = 1 << 13;
 pub const SHAPE_SLOTS: usize = 1 << 10;
 /// Ends each name in a shape, since no UTF-8 text holds it.
 pub const NAME_END: u8 = 0xff;
+/// Of 30 bits each: about 4,600 decimal digits, which is past what Python itself will print.
+pub const MOST_DIGITS: usize = 512;
 pub const WHOLE: u64 = u64::MAX;
 pub const UNKNOWN_LENGTH: u64 = i64::MAX as u64;
 
