@@ -301,7 +301,7 @@ impl Store {
         let trash = self.dir.join(TRASH);
         _ = fs::create_dir(&trash);
         let renamed = fs::rename(dir, trash.join(id)).is_ok();
-        self.empty_trash();
+        self.remove_runs_in(TRASH);
         match if renamed { Ok(()) } else { fs::remove_dir_all(dir) } {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             other => other.cannot("remove", dir),

@@ -37,11 +37,16 @@ impl Store {
 
         self.create_folders()?;
         let _guard = self.lock()?;
-        let incoming = self.dir.join(INCOMING);
-        _ = fs::remove_dir_all(&incoming);
-        let imported = self.adopt(runs, &incoming);
-        _ = fs::remove_dir_all(&incoming);
+        self.empty_incoming();
+        let imported = self.adopt(runs, &self.dir.join(INCOMING));
+        self.empty_incoming();
         imported
+    }
+
+    /// The caller holds the store's lock. What is no run stays, since the folder may be the user's own.
+    pub(super) fn empty_incoming(&self) {
+        self.remove_runs_in(INCOMING);
+        _ = fs::remove_dir(self.dir.join(INCOMING));
     }
 
     fn adopt(&self, runs: Vec<(&Path, ManifestFile)>, incoming: &Path) -> Result<Vec<Imported>> {

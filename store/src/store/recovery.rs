@@ -57,20 +57,16 @@ impl Store {
         for id in self.ids(SEALED).unwrap_or_default() {
             _ = fs::remove_dir_all(self.sealed_dir(&id).join(WORK_DIR));
         }
-        self.empty_trash();
-        let incoming = self.dir.join(INCOMING);
+        self.remove_runs_in(TRASH);
         // An import holds the lock for as long as it needs the folder.
-        if let Some(_guard) = incoming.exists().then(|| self.lock().ok()).flatten() {
-            for id in self.ids(INCOMING).unwrap_or_default() {
-                _ = fs::remove_dir_all(incoming.join(id));
-            }
-            _ = fs::remove_dir(incoming);
+        if let Some(_guard) = self.dir.join(INCOMING).exists().then(|| self.lock().ok()).flatten() {
+            self.empty_incoming();
         }
     }
 
-    pub(super) fn empty_trash(&self) {
-        for id in self.ids(TRASH).unwrap_or_default() {
-            _ = fs::remove_dir_all(self.dir.join(TRASH).join(id));
+    pub(super) fn remove_runs_in(&self, folder: &str) {
+        for id in self.ids(folder).unwrap_or_default() {
+            _ = fs::remove_dir_all(self.dir.join(folder).join(id));
         }
     }
 }

@@ -37,6 +37,17 @@ fn a_folder_that_holds_other_things_is_left_as_it_is() {
 }
 
 #[test]
+fn an_import_clears_only_runs_from_a_folder_named_incoming() {
+    let project = tempfile::tempdir().unwrap();
+    let [notes, left] = ["incoming/notes", "incoming/a2b3c"].map(|name| project.path().join(name));
+    for folder in [&notes, &left] {
+        fs::create_dir_all(folder).unwrap();
+    }
+    Store::open(project.path()).unwrap().import(&[]).unwrap();
+    assert!(notes.exists() && !left.exists());
+}
+
+#[test]
 fn runs_are_found_by_id_label_or_age() {
     let dir = tempfile::tempdir().unwrap();
     let store = Store::open(dir.path()).unwrap();
