@@ -17,23 +17,40 @@ pub struct View {
     pub(super) alias: &'static str,
 }
 
+/// Each entry is a view's name, alias, description and `FROM`, then its columns. Several may share the columns.
 macro_rules! views {
-    ($($name:ident $alias:ident, $about:literal, $from:literal { $($column:ident: $expression:literal,)* })*) => {
-        pub static VIEWS: &[View] = &[$(View {
+    ($($($name:ident $alias:ident, $about:literal, $from:expr);+ => $columns:tt)*) => {
+        pub static VIEWS: &[View] = &[$($(view!($name, $alias, $about, $from, $columns),)+)*];
+    };
+}
+
+macro_rules! view {
+    ($name:ident, $alias:ident, $about:literal, $from:expr, { $($column:ident: $expression:literal,)* }) => {
+        View {
             name: stringify!($name),
             about: $about,
             columns: &[$(stringify!($column)),*],
             expressions: &[$($expression),*],
             from: $from,
             alias: stringify!($alias),
-        }),*];
+        }
+    };
+}
+
+macro_rules! changes_where {
+    ($condition:literal) => {
+        concat!(
+            "raw.changes c JOIN raw.variables v ON v.id = c.variable ",
+            "JOIN raw.functions fn ON fn.id = v.function WHERE ",
+            $condition
+        )
     };
 }
 
 views! {
     frames f, "recorded call",
     "raw.frames f JOIN raw.functions fn ON fn.id = f.function JOIN raw.files fi ON fi.id = fn.file
-     JOIN raw.threads th ON th.id = f.thread LEFT JOIN raw.tests t ON t.id = f.test" {
+     JOIN raw.threads th ON th.id = f.thread LEFT JOIN raw.tests t ON t.id = f.test" => {
         id: "frame_id(f.id)",
         frame_number: "f.id",
         function: "fn.name",
@@ -52,8 +69,7 @@ views! {
         value_id: "nullif(f.value, -1)",
     }
     args c, "argument, captured variable or global at the start of a call",
-    "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
-     WHERE c.step = c.frame AND v.role NOT IN ('yield', 'raise')" {
+    changes_where!("c.step = c.frame AND v.role NOT IN ('yield', 'raise')") => {
         frame: "frame_id(c.frame)",
         frame_number: "c.frame",
         function: "fn.name",
@@ -68,7 +84,7 @@ views! {
     "raw.steps s LEFT JOIN (
         SELECT /*p.run,*/ p.id, p.line, fn.name, fi.path FROM raw.points p
         JOIN raw.functions fn ON fn.id = p.function JOIN raw.files fi ON fi.id = p.file
-     ) p ON p.id = s.point" {
+     ) p ON p.id = s.point" => {
         frame: "frame_id(s.frame)",
         frame_number: "s.frame",
         step: "s.step",
@@ -80,8 +96,7 @@ views! {
         callee: "CASE s.point WHEN -1 THEN frame_id(s.step) END",
     }
     changes c, "new value of a variable after a step",
-    "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
-     WHERE c.step <> c.frame AND v.role NOT IN ('yield', 'raise')" {
+    changes_where!("c.step <> c.frame AND v.role NOT IN ('yield', 'raise')") => {
         frame: "frame_id(c.frame)",
         frame_number: "c.frame",
         step: "c.step",
@@ -95,20 +110,9 @@ views! {
         contended: "c.contended <> 0",
     }
     yields c, "value that a generator yielded",
-    "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
-     WHERE v.role = 'yield'" {
-        frame: "frame_id(c.frame)",
-        frame_number: "c.frame",
-        step: "c.step",
-        function: "fn.name",
-        type: "value_type(c.value)",
-        value: "value_text(c.value)",
-        value_id: "c.value",
-        object: "nullif(c.object, 0)",
-    }
+    changes_where!("v.role = 'yield'");
     exceptions c, "arrival of an exception in a call, caught there or not",
-    "raw.changes c JOIN raw.variables v ON v.id = c.variable JOIN raw.functions fn ON fn.id = v.function
-     WHERE v.role = 'raise'" {
+    changes_where!("v.role = 'raise'") => {
         frame: "frame_id(c.frame)",
         frame_number: "c.frame",
         step: "c.step",
@@ -118,7 +122,7 @@ views! {
         value_id: "c.value",
         object: "nullif(c.object, 0)",
     }
-    tests t, "test", "raw.tests t" {
+    tests t, "test", "raw.tests t" => {
         name: "t.name",
         suite: "t.suite",
         status: "t.status",
@@ -128,7 +132,7 @@ views! {
     functions fn, "function that was ready to be recorded, called or not",
     "raw.functions fn JOIN raw.files fi ON fi.id = fn.file LEFT JOIN (
         SELECT /*run,*/ function, sum(kept) AS kept, sum(dropped) AS dropped FROM raw.call_counts GROUP BY ALL
-     ) c ON c.function = fn.id" {
+     ) c ON c.function = fn.id" => {
         name: "fn.name",
         file: "fi.path",
         line: "fn.line",
@@ -140,7 +144,7 @@ views! {
     lines c, "line that a test ran, whether or not its history was kept",
     "raw.coverage c JOIN raw.points p ON p.id = c.point JOIN raw.functions fn ON fn.id = p.function
      JOIN raw.files fi ON fi.id = p.file JOIN raw.threads th ON th.id = c.thread
-     LEFT JOIN raw.tests t ON t.id = th.test GROUP BY ALL" {
+     LEFT JOIN raw.tests t ON t.id = th.test GROUP BY ALL" => {
         test: "t.name",
         function: "fn.name",
         file: "fi.path",
@@ -153,13 +157,13 @@ views! {
             CASE WHEN (/*run,*/ file) IN (SELECT /*run,*/ file FROM raw.functions WHERE language = 'python')
                 THEN '\\r\\n?|\\n' ELSE '\\r?\\n' END
         ) AS texts FROM raw.sources WHERE readable = 1
-     )) s JOIN raw.files fi ON fi.id = s.file" {
+     )) s JOIN raw.files fi ON fi.id = s.file" => {
         file: "fi.path",
         line: "s.line",
         text: "s.text",
     }
     value_nodes v, "stored value or part of one",
-    "raw.values v JOIN raw.shapes s ON s.id = v.shape" {
+    "raw.values v JOIN raw.shapes s ON s.id = v.shape" => {
         value_id: "v.id",
         kind: "s.kind",
         type: "s.type_name",
@@ -169,7 +173,7 @@ views! {
         step: "v.seen",
     }
     output o, "piece of text that the program printed",
-    "raw.output o JOIN raw.threads th ON th.id = o.thread LEFT JOIN raw.tests t ON t.id = th.test" {
+    "raw.output o JOIN raw.threads th ON th.id = o.thread LEFT JOIN raw.tests t ON t.id = th.test" => {
         step: "o.step",
         frame: "frame_id(o.frame)",
         test: "t.name",
@@ -178,7 +182,7 @@ views! {
         text: "o.text",
     }
     threads th, "thread's work for one test",
-    "raw.threads th JOIN raw.processes p ON p.id = th.process LEFT JOIN raw.tests t ON t.id = th.test" {
+    "raw.threads th JOIN raw.processes p ON p.id = th.process LEFT JOIN raw.tests t ON t.id = th.test" => {
         name: "th.name",
         test: "t.name",
         pid: "p.pid",
@@ -187,14 +191,14 @@ views! {
         ending: "nullif(p.ending, '')",
     }
     dropped d, "stretch of a thread whose histories were not kept",
-    "raw.dropped d JOIN raw.threads th ON th.id = d.thread LEFT JOIN raw.tests t ON t.id = th.test" {
+    "raw.dropped d JOIN raw.threads th ON th.id = d.thread LEFT JOIN raw.tests t ON t.id = th.test" => {
         test: "t.name",
         thread: "th.name",
         from_step: "d.from_step",
         to_step: "d.to_step",
         reason: "d.reason",
     }
-    unrecorded u, "function that had no probes", "raw.unrecorded u" {
+    unrecorded u, "function that had no probes", "raw.unrecorded u" => {
         name: "u.name",
         package: "nullif(u.package, '')",
         reason: "u.reason",
