@@ -9,12 +9,11 @@ use crate::manifest::{self, FORMAT, Manifest, ManifestFile};
 use crate::model::{Node, ValueId, VariableId};
 use crate::provenance::Patch;
 use crate::read::Recording;
-use crate::rows::{self, Record, large, small};
+use crate::rows::{self, Record, small};
 use crate::schema::{self, ABSENT};
 use crate::table::{Layout, TableWriter};
 
-/// The place of `value` among the columns of `frames`.
-const RESULT_COLUMN: usize = 11;
+const RESULT_COLUMN: usize = schema::FRAMES.column("value");
 
 /// The tables that are not replaced are copied as they are.
 pub struct RunCopy<'a> {
@@ -35,9 +34,7 @@ impl<'a> RunCopy<'a> {
 
     /// Replaces the table of such records.
     pub fn records<T: Record>(&mut self, records: &[T]) -> Result<()> {
-        let mut table = TableWriter::new(T::SCHEMA, &self.dir);
-        records.iter().for_each(|record| _ = table.push_record(record));
-        self.replace(table)
+        self.replace(TableWriter::of_records(records, &self.dir))
     }
 
     /// Replaces the text of every file.
@@ -64,7 +61,7 @@ impl<'a> RunCopy<'a> {
         let mut changes = TableWriter::new(&schema::CHANGES, &self.dir);
         self.original.table(&schema::CHANGES).collect_all(|row| {
             let [frame, step, variable, value, object, contended] = row.numbers();
-            let value = of_change(changes.rows(), self.original.node_id(value)?).0 as i64;
+            let value = of_change(changes.rows(), self.original.value_id(value)?).0 as i64;
             changes.push([frame, step, variable, value, object, contended]);
             Some(())
         })?;
@@ -72,7 +69,7 @@ impl<'a> RunCopy<'a> {
         self.original.table(&schema::FRAMES).collect_all(|row| {
             let mut numbers: [i64; 19] = row.numbers();
             if numbers[RESULT_COLUMN] != ABSENT {
-                numbers[RESULT_COLUMN] = of_result(self.original.node_id(numbers[RESULT_COLUMN])?).0 as i64;
+                numbers[RESULT_COLUMN] = of_result(self.original.value_id(numbers[RESULT_COLUMN])?).0 as i64;
             }
             frames.push(numbers);
             Some(())
@@ -115,7 +112,7 @@ impl Recording {
         let visited = self.table(&schema::CHANGES).collect_all(|row| {
             let [_, _, variable, value] = row.numbers();
             let variable = small(variable).filter(|&id| (id as usize) < variables)?;
-            visit(rows.next()?, VariableId(variable), self.node_id(value)?);
+            visit(rows.next()?, VariableId(variable), self.value_id(value)?);
             Some(())
         });
         visited.map(drop)
@@ -126,14 +123,10 @@ impl Recording {
         let visited = self.table(&schema::FRAMES).collect_all(|row| {
             match row.numbers::<{ RESULT_COLUMN + 1 }>()[RESULT_COLUMN] {
                 ABSENT => {}
-                value => visit(self.node_id(value)?),
+                value => visit(self.value_id(value)?),
             }
             Some(())
         });
         visited.map(drop)
-    }
-
-    fn node_id(&self, number: i64) -> Option<ValueId> {
-        large(number).filter(|&id| id < self.node_count()).map(ValueId)
     }
 }

@@ -64,6 +64,11 @@ pub fn large(number: i64) -> Option<u64> {
     number.try_into().ok()
 }
 
+/// A step's number as a key to search for. One that no column can hold comes after all rows.
+pub fn key(step: u64) -> i64 {
+    step.try_into().unwrap_or(i64::MAX)
+}
+
 impl Record for FileInfo {
     const SCHEMA: &'static Schema = &schema::FILES;
 
@@ -311,13 +316,35 @@ pub fn write_node(table: &mut TableWriter, children: &mut Vec<u8>, node: Node<'_
     ValueId(id)
 }
 
-/// `frames.outcome` is a position in this list.
-pub const OUTCOMES: [OutcomeKind; 3] = [OutcomeKind::Return, OutcomeKind::Raise, OutcomeKind::Unfinished];
+/// Reads the `children` of a row of `values` into `ids`. `None` if one is not an earlier node.
+///
+/// Each child is stored as its distance from the one before, and the first from the parent.
+#[inline]
+pub fn read_children(parent: ValueId, mut bytes: &[u8], ids: &mut Vec<ValueId>) -> Option<()> {
+    ids.clear();
+    let mut previous = parent.0;
+    while !bytes.is_empty() {
+        previous =
+            previous.checked_add_signed(varint::take_signed(&mut bytes)?).filter(|&id| id < parent.0)?;
+        ids.push(ValueId(previous));
+    }
+    Some(())
+}
 
+/// `frames.outcome`.
 pub fn outcome_code(outcome: OutcomeKind) -> i64 {
     match outcome {
         OutcomeKind::Return => 0,
         OutcomeKind::Raise => 1,
         OutcomeKind::Unfinished => 2,
+    }
+}
+
+pub fn outcome(code: i64) -> Option<OutcomeKind> {
+    match code {
+        0 => Some(OutcomeKind::Return),
+        1 => Some(OutcomeKind::Raise),
+        2 => Some(OutcomeKind::Unfinished),
+        _ => None,
     }
 }

@@ -108,7 +108,7 @@ impl Store {
         Ok(self.entries()?.into_iter().filter_map(unreadable).collect())
     }
 
-    /// The run with this id, or the newest with this label, or else the newest of all.
+    /// The run with this id, or the newest with this label, or else the newest that is no experiment.
     pub fn recording(&self, id_or_label: Option<&str>) -> Result<Arc<Recording>> {
         loop {
             let id = match self.sealed_id(id_or_label) {
@@ -156,7 +156,7 @@ impl Store {
         Ok(id)
     }
 
-    /// The size of the sealed runs.
+    /// The size of the runs that are not being recorded.
     pub fn bytes(&self) -> Result<u64> {
         Ok(self.entries()?.iter().map(|entry| self.size(entry)).sum())
     }

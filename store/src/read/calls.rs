@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::{Recording, id_below, optional_id_below};
 use crate::error::Result;
 use crate::model::{FrameId, FunctionId, PathId, Step, TestId};
-use crate::rows::large;
+use crate::rows::{key, large};
 use crate::schema;
 use crate::table::{Row, Table};
 
@@ -159,7 +159,7 @@ impl Calls<'_> {
     /// The number of calls that began before `step`, which for a listed frame is its position.
     pub fn position_of(&self, step: Step) -> Result<u64> {
         let all: Vec<_> = self.lists.iter().map(|list| list.rows.clone()).collect();
-        self.calls_before(&self.rows_from(step.0.try_into().unwrap_or(i64::MAX), &all)?)
+        self.calls_before(&self.rows_from(key(step.0), &all)?)
     }
 
     /// The calls from `position` to the last. A dropped stretch is one item.

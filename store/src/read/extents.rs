@@ -8,7 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use super::{Recording, id_below, once};
 use crate::error::Result;
 use crate::model::*;
-use crate::rows::{OUTCOMES, large, small};
+use crate::rows::{self, key, large};
 use crate::schema::{self, FRAMES};
 use crate::table::Columns;
 
@@ -37,10 +37,6 @@ pub struct Extent {
     pub outcome: OutcomeKind,
     /// Its history has several segments, so it may have been suspended, or have changed threads.
     pub is_split: bool,
-}
-
-fn key(step: u64) -> i64 {
-    step.try_into().unwrap_or(i64::MAX)
 }
 
 impl Recording {
@@ -92,7 +88,7 @@ impl Recording {
                     function: FunctionId(id_below(numbers[FUNCTION], self.sizes.functions)?),
                     thread: ThreadId(id_below(numbers[THREAD], self.sizes.threads)?),
                     caller: large(numbers[CALLER]).map(FrameId),
-                    outcome: *OUTCOMES.get(small(numbers[OUTCOME])? as usize)?,
+                    outcome: rows::outcome(numbers[OUTCOME])?,
                     is_split: numbers[SEGMENTS] != 0,
                 })
             });

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Recording, id_below, optional_id_below};
 use crate::error::Result;
 use crate::model::*;
-use crate::rows::{OUTCOMES, large, small};
+use crate::rows::{self, key, large, small};
 use crate::schema::{self, ABSENT};
 use crate::table::{Columns, Row};
 
@@ -79,7 +79,7 @@ impl Recording {
     /// Up to `limit` frames of all functions and threads, in call order, from `id` or the next after it.
     pub fn frames_from(&self, id: FrameId, limit: usize) -> Result<Vec<StoredFrame>> {
         let table = self.table(&schema::FRAMES);
-        let first = table.first_with_key_from(id.0.try_into().unwrap_or(i64::MAX))?;
+        let first = table.first_with_key_from(key(id.0))?;
         let mut numbers = first..;
         let read = |row: Row<'_>| self.read_frame(row, numbers.next()?);
         table.collect(first..first.saturating_add(limit as u64).min(table.rows()), read)
@@ -111,7 +111,7 @@ impl Recording {
     /// The position of the frame's last segment that begins at or before `step`, or 0.
     pub fn segment_at(&self, stored: &StoredFrame, step: Step) -> Result<u64> {
         let History::Segments { row, count } = stored.history else { return Ok(0) };
-        let later = step.0.saturating_add(1).try_into().unwrap_or(i64::MAX);
+        let later = key(step.0.saturating_add(1));
         Ok((self.table(&schema::SEGMENTS).bisect(1, span(row, count), later)? - row).saturating_sub(1))
     }
 
@@ -163,7 +163,7 @@ impl Recording {
         })
     }
 
-    pub(super) fn value_id(&self, number: i64) -> Option<ValueId> {
+    pub(crate) fn value_id(&self, number: i64) -> Option<ValueId> {
         large(number).filter(|&id| id < self.sizes.values).map(ValueId)
     }
 
@@ -186,7 +186,7 @@ impl Recording {
             caller_line: caller_line as u32,
             depth: small(depth)?,
             end: Step(large(end)?),
-            outcome: *OUTCOMES.get(small(outcome)? as usize)?,
+            outcome: rows::outcome(outcome)?,
             value: if value == ABSENT { None } else { Some(self.value_id(value)?) },
             path: PathId(id_below(path, self.sizes.paths)?),
         };

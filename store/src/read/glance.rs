@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Recording, StoredFrame, id_below};
 use crate::error::Result;
 use crate::model::*;
-use crate::rows::{OUTCOMES, large};
+use crate::rows::{self, large};
 use crate::schema::{self, ABSENT, Schema};
 
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub struct Glance<'a> {
 
 impl Recording {
     pub fn glance(&self, id: FrameId) -> Result<Option<Glance<'_>>> {
-        let (frames, key) = (self.table(&schema::FRAMES), id.0.try_into().unwrap_or(i64::MAX));
+        let (frames, key) = (self.table(&schema::FRAMES), rows::key(id.0));
         let row = frames.first_with_key_from(key)?;
         if row == frames.rows() || frames.number(0, row)? != key {
             return Ok(None);
@@ -66,7 +66,7 @@ impl Glance<'_> {
     }
 
     pub fn outcome(&self) -> Result<OutcomeKind> {
-        self.own(OUTCOME, |code| OUTCOMES.get(usize::try_from(code).ok()?).copied())
+        self.own(OUTCOME, rows::outcome)
     }
 
     /// What it returned or raised.

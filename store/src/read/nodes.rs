@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::Recording;
 use crate::error::Result;
 use crate::model::{Node, ShapeId, Step, ValueId};
-use crate::rows::{large, small};
-use crate::{schema, varint};
+use crate::rows::{large, read_children, small};
+use crate::schema;
 
 impl Recording {
     /// Gives `visit` the nodes with these ids, in order. A node's children have smaller ids than it has.
@@ -15,13 +15,7 @@ impl Recording {
         let (mut id, rows) = (ids.start, ids.start..ids.end.min(self.sizes.values));
         let visited = self.table(&schema::VALUES).collect(rows, |row| {
             let [_, shape, cut_from, seen] = row.numbers();
-            let (mut distances, mut child) = (row.bytes(1), id);
-            children.clear();
-            while !distances.is_empty() {
-                child =
-                    child.checked_add_signed(varint::take_signed(&mut distances)?).filter(|&it| it < id)?;
-                children.push(ValueId(child));
-            }
+            read_children(ValueId(id), row.bytes(1), &mut children)?;
             let node = Node {
                 shape: ShapeId(small(shape).filter(|&shape| (shape as usize) < shapes)?),
                 text: str::from_utf8(row.bytes(0)).ok()?,

@@ -3,10 +3,10 @@
 use super::Recording;
 use crate::error::Result;
 use crate::model::{Shape, Step, ValueId};
-use crate::rows::{large, small};
+use crate::rows::{large, read_children, small};
+use crate::schema;
 use crate::table::{Columns, Row};
 use crate::value::Value;
-use crate::{schema, varint};
 
 /// Bounds the recursion of everything that walks a value.
 const MAX_HEIGHT: u32 = 400;
@@ -98,14 +98,7 @@ impl Recording {
     }
 }
 
-/// Each child is stored as its distance from the one before, and the first from the parent.
-fn child_ids(parent: ValueId, mut bytes: &[u8]) -> Option<Vec<ValueId>> {
+fn child_ids(parent: ValueId, bytes: &[u8]) -> Option<Vec<ValueId>> {
     let mut ids = Vec::new();
-    let mut previous = parent.0;
-    while !bytes.is_empty() {
-        previous =
-            previous.checked_add_signed(varint::take_signed(&mut bytes)?).filter(|&id| id < parent.0)?;
-        ids.push(ValueId(previous));
-    }
-    Some(ids)
+    read_children(parent, bytes, &mut ids).map(|()| ids)
 }

@@ -19,7 +19,6 @@ use super::{Layout, PartInfo, Texts, encode, part_name};
 use crate::error::{Context, Error, Result};
 use crate::rows::Record;
 use crate::schema::{Number, Schema, Text};
-use crate::write::link_or_copy;
 
 /// A reader checks a whole part to get one row, so parts end at about this size.
 const PART_BYTES: usize = 512 << 10;
@@ -77,10 +76,17 @@ impl TableWriter {
         }
     }
 
+    pub fn of_records<T: Record>(records: &[T], dir: &Path) -> Self {
+        let mut table = Self::new(T::SCHEMA, dir);
+        records.iter().for_each(|record| _ = table.push_record(record));
+        table
+    }
+
     /// A writer with the same rows that goes on in `dir`. Written parts never change, so they are shared.
     pub fn branch(&self, dir: &Path) -> Result<Self> {
         for name in (0..self.parts.len()).map(|number| part_name(self.schema.name, number)) {
-            link_or_copy(&self.dir.join(&name), &dir.join(&name))?;
+            let (from, to) = (self.dir.join(&name), dir.join(&name));
+            fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop)).cannot("write", &to)?;
         }
         Ok(Self {
             dir: dir.to_owned(),

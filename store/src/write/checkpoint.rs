@@ -112,9 +112,7 @@ pub fn recover(id: &str, dir: &Path, sealed_dir: &Path) -> Result<()> {
     }
     if dir.join(manifest::FILE_NAME).exists() {
         // The writer had done everything but the rename.
-        fs::rename(dir, sealed_dir).cannot("create", sealed_dir)?;
-        _ = fs::remove_dir_all(sealed_dir.join(WORK_DIR));
-        return Ok(());
+        return seal::make_visible(dir, sealed_dir);
     }
     let checkpoint: Checkpoint = manifest::read_versioned(&path(dir), id)?;
     let tables = checkpoint.tables.clone();

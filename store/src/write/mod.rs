@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use checkpoint::Saved;
 pub(crate) use checkpoint::{last_saved, recover};
 use seal::{Pending, Stretch};
-pub(crate) use snapshot::link_or_copy;
 pub use snapshot::{Snapshot, SnapshotRequests};
 
 use crate::error::{Context, Error, Result};
@@ -20,7 +19,7 @@ use crate::manifest::{Ending, Injected, Manifest, Timestamp};
 use crate::model::*;
 use crate::private::PrivateWriter;
 use crate::provenance::{Patch, Provenance};
-use crate::rows::{self, FileInfo, Record};
+use crate::rows::{self, FileInfo};
 use crate::schema;
 use crate::table::TableWriter;
 
@@ -102,12 +101,11 @@ struct Roster {
 
 impl Roster {
     fn writers(&self, dir: &Path) -> [TableWriter; 3] {
-        fn fill<T: Record>(records: &[T], dir: &Path) -> TableWriter {
-            let mut table = TableWriter::new(T::SCHEMA, dir);
-            records.iter().for_each(|record| _ = table.push_record(record));
-            table
-        }
-        [fill(&self.processes, dir), fill(&self.threads, dir), fill(&self.tests, dir)]
+        [
+            TableWriter::of_records(&self.processes, dir),
+            TableWriter::of_records(&self.threads, dir),
+            TableWriter::of_records(&self.tests, dir),
+        ]
     }
 }
 

@@ -192,9 +192,15 @@ pub fn seal(
     run.bytes = tables.values().map(Layout::bytes).sum();
     let file = ManifestFile { format: FORMAT, run, tables };
     manifest::write_atomically(&dir.join(manifest::FILE_NAME), &file)?;
+    make_visible(dir, sealed_dir)?;
+    Ok(file.run)
+}
+
+/// The last step of a seal, once the manifest is written.
+pub fn make_visible(dir: &Path, sealed_dir: &Path) -> Result<()> {
     fs::rename(dir, sealed_dir).cannot("create", sealed_dir)?;
     _ = fs::remove_dir_all(sealed_dir.join(WORK_DIR));
-    Ok(file.run)
+    Ok(())
 }
 
 fn write_coverage(mut visits: Sorted<1>, dir: &Path) -> Result<TableWriter> {

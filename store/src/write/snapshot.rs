@@ -46,10 +46,6 @@ fn requests_dir(dir: &Path) -> PathBuf {
     dir.join(WORK_DIR).join("snapshots-1")
 }
 
-pub(crate) fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
-    fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop)).cannot("write", to)
-}
-
 impl Store {
     /// The runs that are being recorded, oldest first.
     pub fn live(&self) -> Result<Vec<Manifest>> {
