@@ -19,11 +19,18 @@ thread_local! {
 /// Wraps a reader that was told that its pages are not compressed.
 pub struct Inflating<R>(pub R);
 
+fn unsized_page() -> ParquetError {
+    ParquetError::General("a page is not a zstd frame of a known size".into())
+}
+
+/// What a page's body inflates to, by its own header.
+pub fn inflated_size(body: &[u8]) -> Result<u64> {
+    zstd::zstd_safe::get_frame_content_size(body).ok().flatten().ok_or_else(unsized_page)
+}
+
 fn inflate(mut page: Page) -> Result<Page> {
-    let malformed = || ParquetError::General("a page is not a zstd frame of a known size".into());
-    let Page::DataPage { buf, .. } = &mut page else { return Err(malformed()) };
-    let size = zstd::zstd_safe::get_frame_content_size(buf).ok().flatten();
-    let size = size.filter(|&size| size <= MAX_PAGE_BYTES).ok_or_else(malformed)?;
+    let Page::DataPage { buf, .. } = &mut page else { return Err(unsized_page()) };
+    let size = Some(inflated_size(buf)?).filter(|&size| size <= MAX_PAGE_BYTES).ok_or_else(unsized_page)?;
     let mut body = Vec::with_capacity(size as usize);
     DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress_to_buffer(buf, &mut body))?;
     *buf = body.into();

@@ -13,7 +13,7 @@ mod writer;
 use serde::{Deserialize, Serialize};
 
 pub use cache::Cache;
-pub use part::{Columns, Row};
+pub use part::{Columns, Row, inflated_sizes};
 pub use reader::{Files, Table};
 pub use writer::TableWriter;
 

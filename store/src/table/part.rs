@@ -13,7 +13,7 @@ use parquet::file::page_index::index_reader::decode_offset_index;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::Texts;
-use super::inflate::Inflating;
+use super::inflate::{Inflating, inflated_size};
 use crate::schema::Schema;
 
 pub struct Part {
@@ -25,9 +25,11 @@ pub struct Part {
 
 struct Column {
     metadata: ColumnChunkMetaData,
-    /// The offset and size of each page.
-    pages: Vec<(i64, i32)>,
+    pages: Vec<Place>,
 }
+
+/// A page's offset and size in its file.
+type Place = (i64, i32);
 
 /// Which columns of a page to decode.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,6 +64,47 @@ fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(malformed("it cannot be decoded")))
 }
 
+/// Where a column's offset index says that its pages are. `None` if the file holds no such index.
+fn places(file: &[u8], column: &ColumnChunkMetaData) -> Result<Option<Vec<Place>>> {
+    let span = column.offset_index_offset().zip(column.offset_index_length());
+    let index = span.and_then(|(start, length)| file.get(start as usize..)?.get(..length as usize));
+    let Some(index) = index else { return Ok(None) };
+    let index = guarded(|| decode_offset_index(index))?;
+    Ok(Some(index.page_locations().iter().map(|page| (page.offset, page.compressed_page_size)).collect()))
+}
+
+/// A reader of one page, which it leaves compressed. It is shown a column that consists of that page alone.
+fn page_reader(
+    file: &Bytes,
+    column: &ColumnChunkMetaData,
+    (offset, size): Place,
+    rows: usize,
+) -> Result<SerializedPageReader<Bytes>> {
+    let alone = column.clone().into_builder().set_compression(Compression::UNCOMPRESSED);
+    let alone = alone.set_data_page_offset(offset).set_total_compressed_size(size.into()).build()?;
+    SerializedPageReader::new(Arc::new(file.clone()), &alone, rows, None)
+}
+
+/// What each page that a reader could find in the file would inflate to. None is inflated.
+pub fn inflated_sizes(file: Bytes) -> Result<Vec<u64>> {
+    guarded(|| {
+        let metadata = ParquetMetaDataReader::new().parse_and_finish(&file)?;
+        let (mut sizes, mut unclaimed) = (Vec::new(), file.len());
+        for column in metadata.row_groups().iter().flat_map(|group| group.columns()) {
+            for place @ (_, size) in
+                places(&file, column)?.ok_or_else(|| malformed("a column has no index"))?
+            {
+                let left = unclaimed.checked_sub(size.max(1) as usize);
+                unclaimed = left.ok_or_else(|| malformed("its pages overlap"))?;
+                for page in page_reader(&file, column, place, 0)? {
+                    sizes.push(inflated_size(page?.buffer())?);
+                }
+            }
+        }
+        Ok(sizes)
+    })
+}
+
 impl Part {
     pub fn parse(file: Bytes, schema: &Schema) -> Result<Self> {
         let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file))?;
@@ -72,12 +115,7 @@ impl Part {
             let missing = || malformed(format!("the column {name} or its index is missing"));
             let chunk = group.columns().iter().find(|chunk| chunk.column_descr().name() == name);
             let chunk = chunk.ok_or_else(missing)?;
-            let start = chunk.offset_index_offset().ok_or_else(missing)? as usize;
-            let length = chunk.offset_index_length().ok_or_else(missing)? as usize;
-            let index = file.get(start..start.saturating_add(length)).ok_or_else(missing)?;
-            let index = guarded(|| decode_offset_index(index))?;
-            let pages = index.page_locations().iter().map(|page| (page.offset, page.compressed_page_size));
-            Ok(Column { metadata: chunk.clone(), pages: pages.collect() })
+            Ok(Column { metadata: chunk.clone(), pages: places(&file, chunk)?.ok_or_else(missing)? })
         });
         Ok(Self { columns: columns.collect::<Result<_>>()?, numbers: schema.numbers.len(), file })
     }
@@ -118,16 +156,10 @@ impl Part {
         if column.metadata.column_type() != T::get_physical_type() {
             return Err(malformed("a column has the wrong type"));
         }
-        let &(offset, size) = column.pages.get(page).ok_or_else(|| malformed("a page is missing"))?;
+        let &place = column.pages.get(page).ok_or_else(|| malformed("a page is missing"))?;
         guarded(|| {
-            // The reader is shown a column that consists of this page alone.
-            let alone = column.metadata.clone().into_builder().set_data_page_offset(offset);
-            let alone = alone
-                .set_total_compressed_size(size.into())
-                .set_compression(Compression::UNCOMPRESSED)
-                .build()?;
-            let pages = SerializedPageReader::new(Arc::new(self.file.clone()), &alone, rows, None)?;
-            let mut reader = ColumnReaderImpl::<T>::new(alone.column_descr_ptr(), Box::new(Inflating(pages)));
+            let pages = Inflating(page_reader(&self.file, &column.metadata, place, rows)?);
+            let mut reader = ColumnReaderImpl::<T>::new(column.metadata.column_descr_ptr(), Box::new(pages));
             match reader.read_records(rows + 1, None, None, out)? {
                 (records, values, _) if records == rows && values == rows => Ok(()),
                 _ => Err(malformed("a page has the wrong number of rows")),
