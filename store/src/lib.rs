@@ -34,6 +34,6 @@ pub use read::{
 };
 pub use rows::{FileInfo, Path};
 pub use store::{Imported, Store, UnreadableRun};
-pub use untrusted::Listing;
+pub use untrusted::{ListedFile, Listing};
 pub use value::{Spelled, Value, printable};
 pub use write::{RunWriter, Snapshot, SnapshotRequests};

@@ -84,7 +84,7 @@ struct Unpacked {
 
 impl Unpacked {
     fn has_failed(&self) -> bool {
-        let manifest = fs::read(self.folder.join(&self.runs[0]).join("manifest.json")).unwrap_or_default();
+        let manifest = fs::read(self.folder.join(&self.runs[0]).join(Listing::MANIFEST)).unwrap_or_default();
         Listing::parse(&manifest).is_ok_and(|listing| listing.run.has_failed())
     }
 }

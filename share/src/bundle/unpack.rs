@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use backstory_store::{Listing, Result};
+use backstory_store::{ListedFile, Listing, Result};
 
 use super::archive::{Archive, Budget, Entry};
 use super::index::{self, Checksum, Index};
 use super::{damaged, no_room, too_large};
-
-const MANIFEST: &str = "manifest.json";
 
 /// Makes a folder in `into` for each run, and gives their ids.
 pub fn unpack(mut archive: Archive, into: &Path, budget: &mut Budget) -> Result<Vec<String>> {
@@ -42,16 +40,16 @@ pub fn unpack(mut archive: Archive, into: &Path, budget: &mut Budget) -> Result<
     };
 
     for id in &runs {
-        let manifest = checked(id, MANIFEST, Listing::MAX_MANIFEST_BYTES)?;
+        let manifest = checked(id, Listing::MANIFEST, Listing::MAX_MANIFEST_BYTES)?;
         let listing = Listing::parse(&manifest)?;
         if listing.run.id != *id {
             return Err(damaged(format!("the manifest of run {id:?} is that of {}", listing.run.id)));
         }
         let folder = into.join(&listing.run.id);
         fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(folder.join(MANIFEST), manifest))
+            .and_then(|()| fs::write(folder.join(Listing::MANIFEST), manifest))
             .map_err(no_room)?;
-        for (name, bytes) in &listing.files {
+        for ListedFile { name, bytes, .. } in &listing.files {
             fs::write(folder.join(name), checked(id, name, *bytes)?).map_err(no_room)?;
         }
     }

@@ -8,7 +8,6 @@ use sha2::{Digest, Sha256};
 
 /// A layout that readers of this one could misread gets another folder.
 const VERSION: &str = "v1";
-pub const MANIFEST: &str = "manifest.json";
 
 /// Names one pushed copy of a run, as in `k7q2m-1798211767403518-3f9a0c1d52be`.
 ///

@@ -2,7 +2,6 @@
 
 use backstory_store::{Error, ErrorKind, Imported, Listing, Result, Store, Timestamp};
 
-use super::layout::MANIFEST;
 use super::{Remote, RunKey, save, scratch};
 
 /// A label is in a run's manifest, so looking for one costs a request a run.
@@ -52,13 +51,10 @@ impl Remote {
         }
         let scratch = scratch()?;
         let folder = scratch.path().join(run.id());
-        save(&folder.join(MANIFEST), &manifest)?;
-        self.all(
-            listing
-                .files
-                .iter()
-                .map(async |(name, bytes)| save(&folder.join(name), &self.get(run, name, *bytes).await?)),
-        )?;
+        save(&folder.join(Listing::MANIFEST), &manifest)?;
+        self.all(listing.files.iter().map(async |file| {
+            save(&folder.join(&file.name), &self.get(run, &file.name, file.bytes).await?)
+        }))?;
         let imported = store.import(&[folder]).map_err(|error| match error.kind {
             ErrorKind::Damaged => {
                 self.damaged(run, error.detail.split_once("is damaged: ").map_or(&*error.detail, |it| it.1))
@@ -70,13 +66,13 @@ impl Remote {
 
     /// As stored, and checked.
     pub(super) async fn manifest(&self, run: &RunKey) -> Result<(Vec<u8>, Listing)> {
-        let json = self.get(run, MANIFEST, Listing::MAX_MANIFEST_BYTES).await?;
+        let json = self.get(run, Listing::MANIFEST, Listing::MAX_MANIFEST_BYTES).await?;
         let listing = Listing::parse(&json).map_err(|error| match error.kind {
             ErrorKind::Damaged => self.damaged(run, error.detail),
             _ => Error { detail: format!("run {run} in {}: {}", self.name, error.detail), ..error },
         })?;
         if RunKey::new(&listing.run, &json) != *run {
-            return Err(self.damaged(run, format!("{MANIFEST} is not the one that was pushed")));
+            return Err(self.damaged(run, format!("{} is not the one that was pushed", Listing::MANIFEST)));
         }
         Ok((json, listing))
     }

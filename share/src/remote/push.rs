@@ -4,8 +4,7 @@ use std::fs;
 
 use backstory_store::{Listing, Recording, Result};
 
-use super::layout::{self, MANIFEST};
-use super::{Remote, RunKey, scratch, scratch_failed, summary};
+use super::{Remote, RunKey, layout, scratch, scratch_failed, summary};
 use crate::{Removed, Secrets, write_run};
 
 pub enum Pushed {
@@ -25,10 +24,10 @@ impl Remote {
         let removed = write_run(recording, &folder, secrets)?;
         let read = |name: &str| fs::read(folder.join(name)).map_err(|cause| scratch_failed(&folder, cause));
 
-        let manifest = read(MANIFEST)?;
+        let manifest = read(Listing::MANIFEST)?;
         let Listing { run, files } = Listing::parse(&manifest)?;
         let key = RunKey::new(&run, &manifest);
-        let names = files.iter().map(|(name, _)| name.as_str()).chain([MANIFEST]);
+        let names = files.iter().map(|file| file.name.as_str()).chain([Listing::MANIFEST]);
         self.all(names.map(async |name| self.put(key.file(name), read(name)?).await))?;
         self.runtime.block_on(self.put(key.summary(), summary::file(&run)?))?;
         Ok(Pushed::Now { bytes: run.bytes, removed })

@@ -5,8 +5,7 @@
 use std::path::Path;
 
 use backstory_store::sql::{Engine, Limits, Rows, across};
-use backstory_store::{Error, ErrorKind, Listing, Result};
-use serde_json::Value;
+use backstory_store::{Error, ErrorKind, ListedFile, Listing, Result};
 
 use super::layout::table_of;
 use super::{Remote, RunKey, save, scratch, summary};
@@ -20,24 +19,22 @@ pub struct Answer {
     pub left_out: Vec<Error>,
 }
 
-/// A part of a table, with its size and checksum.
-type Part = (String, u64, Option<u64>);
-
 impl Remote {
     pub fn query(&self, runs: &[RunKey], sql: &str, limits: &Limits) -> Result<Answer> {
         let engine = Engine::installed()?;
         let tables = across::tables_for(sql);
         let mut left_out = Vec::new();
 
+        let is_needed = |file: &ListedFile| table_of(&file.name).is_some_and(|table| tables.contains(&table));
         let plans = self.all(runs.iter().map(async |run| {
-            unless_unreachable(self.manifest(run).await.map(|(json, listing)| {
-                let parts = parts(&json, &listing, &tables);
-                (run, listing.run, parts)
+            unless_unreachable(self.manifest(run).await.map(|(_, Listing { run: manifest, mut files })| {
+                files.retain(is_needed);
+                (run, manifest, files)
             }))
         }))?;
         let plans =
             Vec::from_iter(plans.into_iter().filter_map(|plan| plan.map_err(|why| left_out.push(why)).ok()));
-        let bytes: u64 = plans.iter().flat_map(|(_, _, parts)| parts).map(|part| part.1).sum();
+        let bytes: u64 = plans.iter().flat_map(|(_, _, parts)| parts).map(|part| part.bytes).sum();
         if bytes > MAX_FETCHED_BYTES {
             let detail = format!(
                 "the query needs {} MB of {} runs, and the limit is 2 GB",
@@ -75,10 +72,10 @@ impl Remote {
         Ok(Answer { rows: engine.run_across(scratch.path(), sql, limits)?, left_out })
     }
 
-    async fn fetch(&self, run: &RunKey, parts: &[Part], into: &Path) -> Result<()> {
-        for (name, bytes, checksum) in parts {
+    async fn fetch(&self, run: &RunKey, parts: &[ListedFile], into: &Path) -> Result<()> {
+        for ListedFile { name, bytes, crc32 } in parts {
             let content = self.get(run, name, *bytes).await?;
-            if Some(crc32fast::hash(&content).into()) != *checksum {
+            if crc32fast::hash(&content) != *crc32 {
                 return Err(self.damaged(run, format!("the checksum of {name} is wrong")));
             }
             let table = across::folder(table_of(name).unwrap_or_default());
@@ -94,16 +91,4 @@ fn unless_unreachable<T>(result: Result<T>) -> Result<Result<T>> {
         Err(error) if error.kind == ErrorKind::Io => Err(error),
         other => Ok(other),
     }
-}
-
-fn parts(manifest: &[u8], listing: &Listing, tables: &[&str]) -> Vec<Part> {
-    let manifest: Value = serde_json::from_slice(manifest).unwrap_or_default();
-    let of_table = |table: &&str| {
-        let files = listing.files.iter().filter(|(name, _)| table_of(name) == Some(table));
-        let checksum = |number: usize| manifest["tables"][table]["parts"][number]["crc32"].as_u64();
-        Vec::from_iter(
-            files.enumerate().map(|(number, (name, bytes))| (name.clone(), *bytes, checksum(number))),
-        )
-    };
-    tables.iter().flat_map(of_table).collect()
 }

@@ -31,11 +31,21 @@ pub(super) static PAGED: &[&Schema] = &[
 #[derive(Clone, Debug)]
 pub struct Listing {
     pub run: Manifest,
-    /// The name and size of each of the run's files but the manifest. No name leaves the folder.
-    pub files: Vec<(String, u64)>,
+    /// Each of the run's files but the manifest.
+    pub files: Vec<ListedFile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ListedFile {
+    /// It does not leave the run's folder.
+    pub name: String,
+    pub bytes: u64,
+    pub crc32: u32,
 }
 
 impl Listing {
+    /// The manifest's name in a run's folder.
+    pub const MANIFEST: &str = FILE_NAME;
     pub const MAX_MANIFEST_BYTES: u64 = 16_000_000;
     /// For all of a run's files.
     pub const MAX_BYTES: u64 = 5_000_000_000;
@@ -72,15 +82,21 @@ impl Listing {
             if layout.rows() > most {
                 return Err(too_large(format!("{name} in run {} claims {} rows", run.id, layout.rows())));
             }
-            files.extend(layout.parts.iter().enumerate().map(|(n, part)| (part_name(name, n), part.bytes)));
+            for (number, part) in layout.parts.iter().enumerate() {
+                files.push(ListedFile {
+                    name: part_name(name, number),
+                    bytes: part.bytes,
+                    crc32: part.crc32,
+                });
+            }
         }
         if let Some(patch) = run.provenance.patch {
             if patch.bytes > MAX_PATCH_BYTES {
                 return Err(too_large(format!("the patch of run {} is over 16 MB", run.id)));
             }
-            files.push((PATCH_FILE.to_owned(), patch.bytes));
+            files.push(ListedFile { name: PATCH_FILE.to_owned(), bytes: patch.bytes, crc32: patch.crc32 });
         }
-        let bytes: u64 = files.iter().map(|(_, bytes)| bytes).sum();
+        let bytes: u64 = files.iter().map(|file| file.bytes).sum();
         if files.len() > Self::MAX_FILES || bytes > Self::MAX_BYTES {
             return Err(too_large(format!(
                 "run {} has {bytes} bytes in {} files, and the limits are 5 GB and 100,000",

@@ -7,7 +7,7 @@ mod pages;
 use std::fs;
 use std::path::Path;
 
-pub use listing::Listing;
+pub use listing::{ListedFile, Listing};
 
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::manifest::FILE_NAME;
@@ -38,7 +38,7 @@ fn check_run(dir: &Path, id: &str) -> Result<Recording> {
     Listing::check_manifest_size(size_of(FILE_NAME)?)?;
     let path = dir.join(FILE_NAME);
     let listing = Listing::parse(&fs::read(&path).cannot("read", &path)?)?;
-    for (name, expected) in &listing.files {
+    for ListedFile { name, bytes: expected, .. } in &listing.files {
         let bytes = size_of(name)?;
         if bytes != *expected {
             return Err(Error::damaged(id, format!("{name} has {bytes} bytes instead of {expected}")));
