@@ -1,10 +1,10 @@
 //! One chat completion, tried again while its failure may pass.
 
 use std::io::Read;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use backstory_query::{Error, ErrorKind, Result, clip};
+use backstory_share::net::{install_tls_provider, is_loopback, root_cause};
 use backstory_store::Timestamp;
 use reqwest::StatusCode;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
@@ -56,18 +56,12 @@ fn failed(detail: String, hint: impl Into<String>) -> Error {
     Error::new(ErrorKind::Failed, detail, hint)
 }
 
-/// The outer errors say only that a request failed.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
-}
-
 impl<'a> Client<'a> {
     pub fn new(endpoint: &'a Endpoint) -> Result<Self> {
-        backstory_share::install_tls_provider();
+        install_tls_provider();
         // A redirect would take the conversation to a host that the user did not name.
         let mut builder = reqwest::blocking::Client::builder().redirect(Policy::none());
-        let host = endpoint.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
+        if is_loopback(&endpoint.url) {
             builder = builder.no_proxy();
         }
         if endpoint.url.scheme() == "http" {

@@ -1,7 +1,6 @@
 //! From what the user typed, and the environment, to a store of objects.
 
 use std::fs;
-use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use object_store::{ObjectStore, RetryConfig};
 use reqwest::Url;
 
 use super::Remote;
+use crate::net;
 
 const FORMS: &str =
     "give a folder, or s3://BUCKET/PREFIX; AWS_ENDPOINT_URL names a store other than Amazon's";
@@ -94,17 +94,16 @@ fn bucket(place: &str, access: Access) -> Result<Box<dyn ObjectStore>> {
         let url = Url::parse(&endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url =
             url.ok_or_else(|| invalid("AWS_ENDPOINT_URL is not a URL", "write it as https://HOST:PORT"))?;
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
+        if net::is_loopback(&url) {
             builder = builder.with_allow_http(true);
         } else if url.scheme() == "http" && std::env::var_os("AWS_ALLOW_HTTP").is_none() {
             return Err(invalid(
-                format!("{host} would be reached without TLS"),
+                format!("{} would be reached without TLS", net::host(&url)),
                 "use https, or set AWS_ALLOW_HTTP=true",
             ));
         }
     }
-    crate::install_tls_provider();
+    net::install_tls_provider();
     let store = builder.build().map_err(|cause| invalid(cause.to_string(), "check the AWS_ variables"))?;
     Ok(Box::new(PrefixStore::new(store, prefix)))
 }

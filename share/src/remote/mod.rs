@@ -24,6 +24,7 @@ pub use layout::RunKey;
 pub use push::Pushed;
 pub use query::Answer;
 
+use crate::net::root_cause;
 use crate::scratch::Scratch;
 
 /// Requests that are under way at once.
@@ -88,9 +89,7 @@ impl Remote {
     }
 
     fn failed(&self, action: &str, error: object_store::Error) -> Error {
-        // The outer messages only say that a request failed.
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = root_cause(&error);
         let hint = match self.name.starts_with("s3://") {
             true => {
                 "check the bucket's name, AWS_ENDPOINT_URL, AWS_REGION and the keys, and run the command again"
