@@ -1,6 +1,5 @@
 //! Each question as a subcommand.
 
-pub use backstory_query::question;
 use backstory_query::{Door, Kind, Param, QUESTIONS, Question, Request, Result};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command};
@@ -8,13 +7,15 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 const JSON: &str = "json";
 
 pub fn subcommands() -> impl Iterator<Item = Command> {
-    QUESTIONS.iter().map(|question| {
-        let json = Arg::new(JSON).long(JSON).action(ArgAction::SetTrue).conflicts_with("format");
-        Command::new(question.name)
-            .about(question.summary)
-            .args(question.params().map(argument))
-            .arg(json.help(format!("Print the JSON that {} gives", question.route)))
-    })
+    QUESTIONS.iter().map(|question| subcommand(question))
+}
+
+pub(crate) fn subcommand(question: &Question) -> Command {
+    let json = Arg::new(JSON).long(JSON).action(ArgAction::SetTrue).conflicts_with("format");
+    Command::new(question.name)
+        .about(question.summary)
+        .args(question.params().map(argument))
+        .arg(json.help(format!("Print the JSON that {} gives", question.route)))
 }
 
 fn argument(param: &Param) -> Arg {

@@ -1,4 +1,4 @@
-//! The doors to the questions: HTTP, MCP and the command line.
+//! The doors to the questions: HTTP, MCP, the command line and DAP.
 //!
 //! All are built from [`backstory_query::QUESTIONS`], and none knows how an answer is computed.
 

@@ -46,21 +46,15 @@ impl Service {
         };
         let (request, store) = (request.or_run(self.default_run.clone()), self.store.clone());
         // The turn lasts as long as the work, even if the client has left.
-        blocking(move || {
+        let work = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             request.answer(&store()?)
-        })
-        .await
+        });
+        work.await.map_err(|cause| {
+            let hint = "This is a fault in backstory. Please report it, with the request.";
+            Error::new(ErrorKind::Failed, format!("The request failed: {cause}."), hint)
+        })?
     }
-}
-
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|cause| {
-        let hint = "This is a fault in backstory. Please report it, with the request.";
-        Error::new(ErrorKind::Failed, format!("The request failed: {cause}."), hint)
-    })?
 }
 
 /// Runs a server on one thread; the answers are computed on others.

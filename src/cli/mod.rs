@@ -85,7 +85,7 @@ pub fn main() -> ExitCode {
         Err(error) => return record::usage_error(&error),
     };
     if let Some((name, matches)) = matches.subcommand()
-        && let Some(question) = command::question(name)
+        && let Some(question) = backstory_query::question(name)
     {
         return question::run(question, matches);
     }

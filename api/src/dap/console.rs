@@ -48,7 +48,7 @@ impl Debuggee {
                 stop.map(|stop| moving(Motion::Jump(stop.into(), "goto")))
             }
             "back-into" | "back-out" => self.step(self.halt.stop.clone(), name).map(moving),
-            _ => self.question(command::question(name)?, place, rest).map(|text| (text, None)),
+            _ => self.question(backstory_query::question(name)?, place, rest).map(|text| (text, None)),
         })
     }
 
@@ -75,8 +75,7 @@ impl Debuggee {
             }
             words.insert(0, place.frame.clone());
         }
-        let definition = command::subcommands().find(|it| it.get_name() == question.name);
-        match definition.expect("each question has one").no_binary_name(true).try_get_matches_from(words) {
+        match command::subcommand(question).no_binary_name(true).try_get_matches_from(words) {
             Ok(matches) => self.replay.answer(command::request(question, &matches)?),
             Err(help) if !help.use_stderr() => Ok(help.to_string()),
             Err(error) => {

@@ -3,10 +3,10 @@
 mod route;
 mod table;
 
-use backstory_query::{Door, Error, Kind, Question, Request, Result};
+use backstory_query::{Door, Error, Kind, Question, Request, Result, question};
 use serde_json::{Map, Value, json};
 
-use crate::{command, params};
+use crate::params;
 pub(crate) use route::no_such_route;
 pub use table::TOOLS;
 
@@ -45,7 +45,7 @@ pub fn find(name: &str) -> Option<&'static Tool> {
 
 impl Tool {
     pub fn is_read_only(&self) -> bool {
-        self.action != Action::Record && !command::question(self.name).is_some_and(Question::writes)
+        self.action != Action::Record && !question(self.name).is_some_and(Question::writes)
     }
 
     /// The JSON Schema of its arguments.
@@ -67,7 +67,7 @@ impl Tool {
 
     fn property(&self, field: &Field) -> Value {
         let mut property = json!({"type": if field.is_number { "integer" } else { "string" }});
-        let param = command::question(self.name).and_then(|question| question.param(field.name));
+        let param = question(self.name).and_then(|question| question.param(field.name));
         if let Some(Kind::Choice(choices)) = param.map(|param| param.kind) {
             property["enum"] = choices.into();
         }
@@ -80,7 +80,7 @@ impl Tool {
     /// The question that a call of this tool asks.
     pub fn request(&self, arguments: &Map<String, Value>) -> Result<Request> {
         let params = params::from_object(arguments)?;
-        match (self.action, command::question(self.name)) {
+        match (self.action, question(self.name)) {
             (Action::Ask, Some(question)) => Request::new(question, Door::Mcp, params),
             (Action::Get, _) => route::request(params),
             _ => Err(Error::bad_request(
@@ -98,7 +98,7 @@ mod tests {
     #[test]
     fn a_tool_describes_its_question_truly() {
         for tool in TOOLS.iter().filter(|tool| tool.action == Action::Ask) {
-            let question = command::question(tool.name).unwrap();
+            let question = question(tool.name).unwrap();
             for field in tool.fields {
                 let param = question.param(field.name).unwrap();
                 assert_eq!(field.is_number, matches!(param.kind, Kind::Number { .. }), "{}", field.name);

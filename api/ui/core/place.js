@@ -9,7 +9,7 @@ const PARAMETERS = /** @type {const} */ ([
   ...["a", "b", "exact", "parting"],
   ...["depth", "fold", "offset"],
 ]);
-const VIEWS = /** @type {const} */ (["brief", "replay", "search", "errors", "diagram", "compare"]);
+export const VIEWS = /** @type {const} */ (["brief", "replay", "search", "errors", "diagram", "compare"]);
 
 /** @typedef {Partial<Record<(typeof PARAMETERS)[number], string>>} Place */
 /** @typedef {Partial<Record<(typeof PARAMETERS)[number], string | number | null>>} Target */

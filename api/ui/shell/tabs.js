@@ -2,19 +2,17 @@
 
 import { testsOf } from "../core/catalogue.js";
 import { h, refill, set } from "../core/dom.js";
-import { href, viewOf } from "../core/place.js";
+import { href, viewOf, VIEWS } from "../core/place.js";
 import { here } from "../core/router.js";
 import { onSubject, subject } from "../core/subject.js";
 import { icon } from "../parts/icons.js";
 
-const NAMES = ["brief", "replay", "search", "errors", "diagram", "compare"];
-
-const links = NAMES.map((name) => h("a", {}, name[0].toUpperCase() + name.slice(1)));
+const links = VIEWS.map((name) => h("a", {}, name[0].toUpperCase() + name.slice(1)));
 const current = h("div.current-test");
 export const tabs = h("nav.tabs", { "aria-label": "Views" }, links, current);
 
 onSubject(async ({ run, test, stop }) => {
-  NAMES.forEach((view, at) => {
+  VIEWS.forEach((view, at) => {
     const target = view === "replay" && stop ? stop : { view: view === "brief" ? null : view, run, test };
     set(links[at], { href: href(target), "aria-current": view === viewOf(here()) ? "page" : null });
   });
