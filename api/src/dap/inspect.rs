@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use backstory_query::seek::{Position, Rules};
+use backstory_query::seek::Rules;
 use backstory_query::{Error, Result, clip};
 use backstory_store::model::ThreadId;
 use backstory_store::printable;
@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::breakpoints::data_id;
 use super::client::{Conventions, sentences, without_nulls};
+use super::handles::{Handle, stale};
 use super::replay::{Place, Stop};
 use super::session::{Debuggee, Reply};
 use super::tree::Part;
@@ -18,41 +19,6 @@ use super::tree::Part;
 /// Of a row's text. Its parts, or an evaluation, show the rest.
 const ROW_BYTES: usize = 1_000;
 const MOST_THREADS: usize = 1_000;
-
-/// What a number stands for that the client was given.
-#[derive(Clone)]
-pub enum Handle {
-    Frame(Rc<Place>),
-    Scope(Rc<Place>, Rc<[Part]>),
-    Value(Rc<Place>, Part),
-    Target(Position),
-}
-
-/// They last until the next move. No number is used twice, so a late request gets no other stop's values.
-#[derive(Default)]
-pub struct Handles {
-    spent: usize,
-    all: Vec<Handle>,
-}
-
-impl Handles {
-    pub fn add(&mut self, handle: Handle) -> usize {
-        self.all.push(handle);
-        self.spent + self.all.len()
-    }
-
-    pub fn get(&self, number: usize) -> Result<Handle> {
-        number.checked_sub(self.spent + 1).and_then(|at| self.all.get(at)).cloned().ok_or_else(stale)
-    }
-
-    pub fn clear(&mut self) {
-        self.spent += self.all.drain(..).count();
-    }
-}
-
-pub fn stale() -> Error {
-    Error::bad_request("That belongs to an earlier stop, or to none.", "")
-}
 
 /// The arguments of all these requests.
 #[derive(Default, Deserialize)]

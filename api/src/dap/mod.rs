@@ -5,6 +5,8 @@
 mod breakpoints;
 mod client;
 mod console;
+mod halt;
+mod handles;
 mod inspect;
 mod motion;
 mod printed;

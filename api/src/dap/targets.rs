@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::Conventions;
-use super::inspect::{Arguments, Handle};
+use super::handles::Handle;
+use super::inspect::Arguments;
 use super::session::Debuggee;
 use super::sources::Source;
 use super::wire::Request;
