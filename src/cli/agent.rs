@@ -14,13 +14,6 @@ use backstory_store::{Store, printable};
 use super::console;
 
 #[derive(clap::Subcommand)]
-pub enum Action {
-    /// Set up Claude Code, Cursor and Codex in this project
-    #[command(subcommand)]
-    Agent(Agent),
-}
-
-#[derive(clap::Subcommand)]
 pub enum Agent {
     /// Add the MCP server, the skill and the debugging subagent to the project's settings
     Install {
@@ -72,7 +65,7 @@ enum Name {
     Codex,
 }
 
-pub fn run(Action::Agent(action): Action) -> ExitCode {
+pub fn run(action: Agent) -> ExitCode {
     console::finish(match action {
         Agent::Install { gate, scope } => change(Direction::Install, gate, scope),
         Agent::Uninstall { gate, scope } => change(Direction::Uninstall, gate, scope),

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use backstory_api::default_run;
-use backstory_query::{Door, ErrorKind, Request, Result, shell_line, size};
+use backstory_query::{Door, Request, Result, shell_line, size};
 use backstory_recorder::Project;
-use backstory_share::Secrets;
 use backstory_store::{Store, printable};
 use clap::ValueHint;
 
 use super::console;
+use super::secrecy::Secrecy;
 
 /// More runs than this get a line each.
 const MOST_DETAILED: usize = 3;
@@ -46,31 +46,6 @@ pub struct Bundles {
     /// Bundles, zips of them such as CI's artifacts, or folders of either
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct Secrecy {
-    /// Also remove what this regular expression matches, as with `redact` in backstory.toml. Repeatable
-    #[arg(long, value_name = "PATTERN")]
-    redact: Vec<String>,
-    /// Leave passwords, keys and tokens in
-    #[arg(long, conflicts_with = "redact")]
-    keep_secrets: bool,
-}
-
-impl Secrecy {
-    pub fn policy(&self) -> Result<Secrets> {
-        if self.keep_secrets {
-            return Ok(Secrets::Keep);
-        }
-        Ok(Secrets::Remove { patterns: [patterns()?, self.redact.clone()].concat() })
-    }
-}
-
-/// `redact` in this project's backstory.toml.
-pub fn patterns() -> Result<Vec<String>> {
-    let project = Project::current(&[]).map_err(console::failure(ErrorKind::BadRequest))?;
-    Ok(project.config.redact)
 }
 
 pub fn run(action: Action) -> ExitCode {

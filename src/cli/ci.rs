@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use backstory_ci::{Job, SUPERVISE};
 use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
-use super::bundle::Secrecy;
 use super::record::Flags;
+use super::secrecy::Secrecy;
 
 const MOST_RETRIES: i64 = 100;
 

@@ -2,17 +2,19 @@
 
 mod again;
 mod agent;
+mod ask;
 mod bundle;
 mod ci;
 mod console;
 mod dap;
 mod doctor;
-mod journal;
+mod episodes;
 mod mcp;
 mod open;
 mod question;
 mod record;
 mod remote;
+mod secrecy;
 mod serve;
 mod tidy;
 
@@ -38,10 +40,13 @@ enum Action {
     Record(record::Record),
     #[command(flatten)]
     Again(again::Action),
-    #[command(flatten)]
-    Journal(journal::Action),
-    #[command(flatten)]
-    Agent(agent::Action),
+    /// Have a model of your choice answer a question in plain words, with checked evidence
+    Ask(ask::Ask),
+    /// Write the journal as JSON Lines of tool-use episodes, without secrets
+    Episodes(episodes::Episodes),
+    /// Set up Claude Code, Cursor and Codex in this project
+    #[command(subcommand)]
+    Agent(agent::Agent),
     #[command(flatten)]
     Ci(ci::Action),
     #[command(flatten)]
@@ -92,7 +97,8 @@ pub fn main() -> ExitCode {
     match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).action {
         Action::Record(arguments) => record::run(arguments),
         Action::Again(action) => again::run(action),
-        Action::Journal(action) => journal::run(action),
+        Action::Ask(arguments) => console::finish(ask::run(arguments)),
+        Action::Episodes(arguments) => console::finish(episodes::run(arguments)),
         Action::Agent(action) => agent::run(action),
         Action::Ci(action) => ci::run(action),
         Action::Bundle(action) => bundle::run(action),

@@ -9,8 +9,8 @@ use backstory_share::remote::{self, Access, Answer, Pushed, Remote};
 use backstory_store::Timestamp;
 use backstory_store::sql::Limits;
 
-use super::bundle::Secrecy;
 use super::console;
+use super::secrecy::Secrecy;
 
 const VARIABLE: &str = "BACKSTORY_REMOTE";
 const REMOTE_HELP: &str = "A folder, or s3://BUCKET/PREFIX. Default: BACKSTORY_REMOTE";

@@ -1,27 +1,14 @@
-//! `backstory ask` and `backstory episodes`
+//! `backstory ask`
 
 use std::io::{IsTerminal, stderr};
-use std::path::PathBuf;
-use std::process::ExitCode;
 
 use backstory_agent::ask::{self, Endpoint, Flags, Inquiry, MOST_TURNS, Progress};
-use backstory_agent::episodes::{self, Selection};
 use backstory_api::default_run;
-use backstory_query::journal::Status;
-use backstory_query::{Error, ErrorKind, LEAST_BUDGET, MAX_BUDGET, Result, counted};
+use backstory_query::{LEAST_BUDGET, MAX_BUDGET, Result};
 use backstory_store::printable;
-use clap::builder::PossibleValuesParser;
 use clap::value_parser;
 
-use super::console;
-
-#[derive(clap::Subcommand)]
-pub enum Action {
-    /// Have a model of your choice answer a question in plain words, with checked evidence
-    Ask(Ask),
-    /// Write the journal as JSON Lines of tool-use episodes, without secrets
-    Episodes(Episodes),
-}
+use super::{console, secrecy};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -62,26 +49,11 @@ pub struct Ask {
     json: bool,
 }
 
-#[derive(clap::Args)]
-pub struct Episodes {
-    /// Default: standard output
-    file: Option<PathBuf>,
-    /// Only the hypotheses with this verdict
-    #[arg(long, value_parser = PossibleValuesParser::new(Status::NAMES))]
-    status: Option<String>,
-    /// Also those about runs that were removed, in which only secrets of a telling name or form are found
-    #[arg(long)]
-    removed_runs: bool,
-}
-
-pub fn run(action: Action) -> ExitCode {
-    console::finish(match action {
-        Action::Ask(arguments) => match answer(&arguments) {
-            Err(error) if arguments.json => console::print(&error.json()).and(Err(error)),
-            result => result,
-        },
-        Action::Episodes(arguments) => export(arguments),
-    })
+pub fn run(arguments: Ask) -> Result<()> {
+    match answer(&arguments) {
+        Err(error) if arguments.json => console::print(&error.json()).and(Err(error)),
+        result => result,
+    }
 }
 
 fn answer(arguments: &Ask) -> Result<()> {
@@ -96,7 +68,7 @@ fn answer(arguments: &Ask) -> Result<()> {
         hypothesis: arguments.hypothesis.as_deref(),
         turns: arguments.turns,
         budget: arguments.budget,
-        redact: &super::bundle::patterns()?,
+        redact: &secrecy::patterns()?,
     };
     // An agent that runs this command wants the answer, without the way to it.
     let is_watched = stderr().is_terminal();
@@ -107,30 +79,4 @@ fn answer(arguments: &Ask) -> Result<()> {
         }
     })?;
     console::print(&if arguments.json { report.json() } else { report.text() })
-}
-
-fn export(Episodes { file, status, removed_runs }: Episodes) -> Result<()> {
-    let selection = Selection { status: status.as_deref().and_then(Status::named), removed_runs };
-    let exported = episodes::export(&console::store()?, &selection, &super::bundle::patterns()?)?;
-    if exported.of_removed_runs > 0 {
-        console::note(&format!(
-            "backstory: left out {} about removed runs, whose secrets are no longer known; --removed-runs keeps them\n",
-            counted(exported.of_removed_runs, "episode")
-        ));
-    }
-    if exported.lines.is_empty() {
-        let hint = "Questions are entered as they are asked; `backstory journal` lists them.";
-        return Err(Error::new(
-            ErrorKind::NoSuchEntry,
-            "There are no such episodes, so nothing was written.",
-            hint,
-        ));
-    }
-    let Some(file) = file else { return console::print(&exported.lines.concat()) };
-    std::fs::write(&file, exported.lines.concat()).map_err(|cause| {
-        Error::new(ErrorKind::Failed, format!("Cannot write {}: {cause}.", file.display()), "Check the path.")
-    })?;
-    let count = counted(exported.lines.len(), "episode");
-    console::note(&format!("backstory: wrote {count} to {}\n", printable(&file.to_string_lossy())));
-    Ok(())
 }
