@@ -11,7 +11,7 @@ use backstory_store::{Injected, Store, StoredFrame};
 use clap::Args;
 
 use super::reply::Reply;
-use super::rerun::{Take, compare};
+use super::take::{Take, compare};
 use crate::cli::console::failure;
 
 const LONGEST_CODE: usize = 20_000;

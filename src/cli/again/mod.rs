@@ -4,6 +4,7 @@ mod experiment;
 mod reply;
 mod rerun;
 mod snapshot;
+mod take;
 mod test;
 
 use std::process::ExitCode;

@@ -6,7 +6,6 @@ use backstory_query::{
     BYTES_PER_TOKEN, DEFAULT_BUDGET, Door, ErrorKind, LEAST_BUDGET, MAX_BUDGET, Request, Result, clip,
 };
 use backstory_recorder::{Attempt, OWN_FAILURE};
-use backstory_store::model::{Test, TestStatus};
 use backstory_store::{Store, printable};
 use clap::{Args, ValueEnum};
 
@@ -45,15 +44,6 @@ pub struct Reply {
 /// The JSON reply to a question that a command asks for its own use.
 pub fn look_up(store: &Store, request: Request) -> Result<serde_json::Value> {
     Ok(serde_json::from_str(&request.unjournalled().answer(store)?).unwrap_or_default())
-}
-
-pub fn result_of(test: &Test) -> &'static str {
-    match test.status {
-        TestStatus::Passed => "passed",
-        TestStatus::Failed => "failed",
-        TestStatus::Skipped => "was skipped",
-        TestStatus::Unfinished => "did not finish",
-    }
 }
 
 /// Printable, and at most `max_bytes` long.
