@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use backstory_query::{Door, Request};
 use backstory_share::{Redactor, Secrets, TemporaryStore, export, import};
+use backstory_store::model::Test;
 use backstory_store::{Recording, Store};
 
 use crate::Job;
@@ -119,5 +120,36 @@ impl Evidence {
     /// A message or output, which did not come from the bundle.
     pub fn text(&self, text: &str) -> String {
         if matches!(self.filter, Filter::AllButNames(_)) { WITHHELD.to_owned() } else { self.name(text) }
+    }
+
+    /// A test's result, which did not come from the bundle.
+    pub fn test(&self, test: &Test) -> Test {
+        Test {
+            name: self.name(&test.name),
+            suite: self.name(&test.suite),
+            failure: test.failure.as_deref().map(|message| self.text(message)),
+            ..*test
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use backstory_store::model::TestStatus;
+
+    use super::*;
+
+    #[test]
+    fn every_text_of_a_test_loses_its_secrets() {
+        let redactor = Redactor::for_environment(&[r"CUST-\d+".to_owned()]).unwrap();
+        let evidence = Evidence { bundle: None, store: None, filter: Filter::Secrets(Box::new(redactor)) };
+        let test = |text: &str| Test {
+            name: text.to_owned(),
+            suite: text.to_owned(),
+            failure: Some(text.to_owned()),
+            status: TestStatus::Failed,
+            frame: None,
+        };
+        assert_eq!(evidence.test(&test("a/CUST-17")), test("a/[redacted]"));
     }
 }

@@ -65,17 +65,12 @@ impl<'a> Findings<'a> {
             job.command.iter().map(|word| shell_word(&evidence.name(&word.to_string_lossy())).into_owned());
         let first_run = events.first.recording.as_ref().filter(|_| events.are_tests_recorded);
         let redacted = first_run.and_then(|run| Some(evidence.recording(run.id())?.tests().ok()?.to_vec()));
-        let redact = |test: &Test| Test {
-            name: evidence.name(&test.name),
-            failure: test.failure.as_deref().map(|message| evidence.text(message)),
-            ..test.clone()
-        };
         let mut findings = Self {
             evidence,
             events,
             label: job.recording.label.as_deref().map(|label| evidence.name(label)),
             command: evidence.name(&Vec::from_iter(words).join(" ")),
-            tests: redacted.unwrap_or_else(|| events.tests.iter().map(redact).collect()),
+            tests: redacted.unwrap_or_else(|| events.tests.iter().map(|test| evidence.test(test)).collect()),
             causes: Vec::new(),
             explained: Vec::new(),
             flaky: Vec::new(),
