@@ -30,7 +30,7 @@ struct Plan {
     letters: HashSet<ValueId>,
 }
 
-/// Gives the shapes of the new nodes, if any had to be written.
+/// Gives the copy's shapes: the run's own, and then those of the values that are now missing.
 pub fn write(
     run: &Recording,
     survey: &Survey,
