@@ -62,8 +62,8 @@ impl PrivateWriter {
         let plain = entries.into_iter().flat_map(|entry| [&[kind], entry, &[0]].concat());
         let masked: Vec<u8> = plain.map(|byte| byte ^ MASK).collect();
         if self.file.write_all(&masked).is_err() {
-            // A part of the list would be taken for all of it.
-            _ = fs::remove_file(&self.path);
+            // A part of the list would be taken for all of it. With its header spoilt, no later writer starts another.
+            _ = self.file.set_len(1).or_else(|_| fs::remove_file(&self.path));
         }
     }
 }
