@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use backstory_api::default_run;
 use backstory_query::{Door, Request, Result, shell_line, size};
-use backstory_recorder::Project;
 use backstory_store::{Store, printable};
 use clap::ValueHint;
 
@@ -87,19 +86,8 @@ pub struct Arrival {
     other_failures: Vec<String>,
 }
 
-/// A store that is made in a project's subfolder would hide the one that recording makes in its root.
-fn store_for_import() -> Result<Store> {
-    let nearest = console::store()?;
-    match Project::current(&[]) {
-        Ok(project) if !nearest.dir().exists() && project.cwd.starts_with(&project.root) => {
-            Ok(Store::open(&project.store_folder())?)
-        }
-        _ => Ok(nearest),
-    }
-}
-
 pub fn import(files: &[PathBuf]) -> Result<Arrival> {
-    let store = store_for_import()?;
+    let store = console::store_to_fill()?;
     let bundles = backstory_share::import(&store, files)?;
     let first = backstory_share::default_run(&store, &bundles).unwrap_or_default().to_owned();
     let is_detailed = bundles.iter().map(|bundle| bundle.runs.len()).sum::<usize>() <= MOST_DETAILED;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use backstory_query::{Error, ErrorKind, Result};
+use backstory_recorder::Project;
 use backstory_store::Store;
 
 pub fn store() -> Result<Store> {
@@ -15,6 +16,17 @@ pub fn store() -> Result<Store> {
         )
     })?;
     Ok(Store::locate(&cwd)?)
+}
+
+/// A store that is made in a project's subfolder would hide the one that recording makes in its root.
+pub fn store_to_fill() -> Result<Store> {
+    let nearest = store()?;
+    match Project::current(&[]) {
+        Ok(project) if !nearest.dir().exists() && project.cwd.starts_with(&project.root) => {
+            Ok(Store::open(&project.store_folder())?)
+        }
+        _ => Ok(nearest),
+    }
 }
 
 /// A recorder's error, which was the request's fault or not.

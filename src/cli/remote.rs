@@ -140,7 +140,7 @@ fn push(transfer: Transfer, secrecy: Secrecy) -> Result<()> {
 }
 
 fn pull(transfer: Transfer) -> Result<()> {
-    let (store, remote) = (console::store()?, open(transfer.remote, &transfer.credentials, false)?);
+    let (store, remote) = (console::store_to_fill()?, open(transfer.remote, &transfer.credentials, false)?);
     let all = remote.all_runs()?;
     let runs = match (transfer.all, transfer.runs.is_empty()) {
         (true, _) => all,

@@ -144,5 +144,5 @@ fn a_cmake_project_is_built_first() {
     project.write("backstory.toml", "timeout = 1");
     let list = project.read("CMakeLists.txt") + "add_custom_target(stalls ALL sleep 600)\n";
     project.write("CMakeLists.txt", &list);
-    project.backstory(&["test", "Tally.Miscounts"]).exited(124);
+    answer(&project, &["test", "Tally.Miscounts"], 125, &["was ended at its timeout"]);
 }

@@ -23,7 +23,10 @@ fn a_colleague_gets_the_same_answers_without_the_secrets() {
     assert_eq!(files(&project.path("team")), before);
 
     let other = colleague(&project);
-    assert!(other.ask_text(&["pull"]).starts_with(&format!("pulled {second}\n")));
+    other.write("sub/file", "");
+    other.run(&["env", "-C", "sub", crate::harness::BACKSTORY, "pull"]).succeeded();
+    assert_eq!(other.runs()[0]["id"], second);
+    assert!(!other.path("sub/.backstory").exists());
     assert!(other.ask_text(&["pull", "--run", "broken"]).starts_with(&format!("pulled {first}\n")));
     assert!(other.ask_text(&["pull", "--all"]).matches("is here already").count() == 2);
     let answer = |project: &Project| project.ask_text(&["frames", "check", "--run", &first]);
