@@ -70,6 +70,7 @@ impl Part {
     fn add(&mut self, shape: &Shape, node: &Node, call: FrameId) {
         use ShapeKind::*;
         let length = match shape.kind {
+            Str if shape.language == Language::Java => Some(node.text.encode_utf16().count()),
             Str if shape.language != Language::Python => Some(node.text.len()),
             Str | Bytes => Some(node.text.chars().count()),
             List | Set => Some(node.children.len()),

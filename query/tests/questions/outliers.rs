@@ -69,3 +69,14 @@ fn paths_that_one_line_sets_apart_are_one_outlier() {
     assert_eq!((&found["total"], &found["outliers"][0]["count"]), (&1.into(), &3.into()));
     assert_eq!(found["outliers"][0]["reasons"][0]["why"], "skipped line 3 `discount();`");
 }
+
+#[test]
+fn a_java_string_has_the_length_that_java_gives_it() {
+    let mut tape = Tape::java("void greet(String name) {\n}");
+    for call in 0..40 {
+        let name = if call == 30 { "é".repeat(300) } else { format!("n{call:02}") };
+        tape.call("App.greet", 1, &[("name", string(&name))]).line(2).done();
+    }
+    let found = tape.seal().json("/outliers?fn=greet");
+    assert_eq!(found["outliers"][0]["reasons"][0]["why"], "len(name) is 300, against 3 in most");
+}

@@ -147,6 +147,10 @@ impl Tape {
         Self::of(Language::Python, "app.py", ["pytest", "-q"], source)
     }
 
+    pub fn java(source: &str) -> Self {
+        Self::of(Language::Java, "App.java", ["mvn", "test"], source)
+    }
+
     fn of(language: Language, path: &str, command: [&str; 2], source: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let command = command.map(Into::into).into();
