@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use backstory_store::model::{DropReason, Dropped, FrameId, FunctionId, Step, TestId, ThreadId};
 use backstory_store::{DroppedCalls, Injected};
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -21,7 +22,7 @@ use crate::{Error, Request, Result};
 /// How much of a gap the names of its tests may take.
 const NAMED_TESTS_BYTES: usize = 80;
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub(crate) struct Gap {
     pub kind: GapKind,
     pub detail: String,
@@ -29,7 +30,7 @@ pub(crate) struct Gap {
     pub hint: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum GapKind {
     /// Histories were dropped for their size.
@@ -246,10 +247,10 @@ impl Gaps {
     pub fn new(run: &Run, own: impl IntoIterator<Item = Gap>) -> Self {
         let mut left = (run.request.max_bytes() / 8).max(400);
         let mut gaps: Vec<Gap> = Vec::new();
-        let mut others = 0;
+        let (mut seen, mut others) = (HashSet::default(), 0);
         // The first is never left out.
         for gap in Gap::of_experiment(run).into_iter().chain(own).chain(Gap::of_run(run)) {
-            if gaps.contains(&gap) {
+            if !seen.insert(gap.clone()) {
                 continue;
             }
             if gaps.is_empty() || others == 0 && gap.bytes() <= left {

@@ -1,6 +1,6 @@
 //! A refusal names its cause and a way on.
 
-use backstory_store::model::{TestId, Unrecorded};
+use backstory_store::model::{DropReason, TestId, Unrecorded};
 use serde_json::Value as Json;
 
 use crate::shop;
@@ -71,4 +71,17 @@ fn tests_that_did_call_a_function_are_named_and_told_apart() {
     assert!(run.text("/frames?fn=net&test=idle").contains(hint));
     assert!(run.text("/frames/net@1").contains("call 1 in test same (cli)\n"));
     assert_eq!(run.json("/frames/net@1")["test"], "same");
+}
+
+#[test]
+fn a_gap_that_finds_no_room_is_counted_once() {
+    let (mut tape, name) = (Tape::new("fn f(x: T) {\n}"), "f".repeat(50));
+    for _ in 0..3 {
+        tape.call(&name, 1, &[("x", omitted())]).line(2).done();
+    }
+    let function = tape.function(&name, 1);
+    tape.drop_calls(DropReason::SizeLimit, function, 5);
+    let reply = tape.seal().json(&format!("/frames?fn={name}&show=x&budget=800"));
+    assert!(items(&reply["frames"]).len() > 1, "{reply}");
+    assert_eq!(reply["gaps"][1]["detail"], "1 more.", "{reply}");
 }
