@@ -5,6 +5,7 @@
 
 mod absent;
 mod across;
+mod bindings;
 mod brief;
 mod budget;
 mod compare;

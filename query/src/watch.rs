@@ -1,8 +1,9 @@
 //! The values of variables and expressions over the course of one frame.
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Action, Role, Step, ValueId, Variable, VariableId};
+use backstory_store::model::{Action, Role, Step, Variable};
 
+use crate::bindings::{Bindings, Held, bindings};
 use crate::budget::{Gauge, Room};
 use crate::expr::{Checked, Expr, Failure, Locals, Now, Scope, Typed};
 use crate::gaps::Gap;
@@ -24,31 +25,6 @@ pub(crate) struct Found {
     /// The search was broken off, and the last sighting only marks where.
     pub goes_on: bool,
     pub gaps: Vec<Gap>,
-}
-
-/// A name, and the function's variables that have it.
-pub(crate) struct Bindings<'a> {
-    pub name: &'a str,
-    pub variables: Vec<VariableId>,
-}
-
-pub(crate) type Held = Option<(VariableId, ValueId)>;
-
-/// The function's names, in the order of their first declaration.
-pub(crate) fn bindings<'a>(run: &Run<'a>, stored: &StoredFrame) -> Result<Vec<Bindings<'a>>> {
-    let all = (0..).map(VariableId).zip(run.recording.variables()?);
-    let is_named = |role| !matches!(role, Role::Return | Role::Yield | Role::Raise);
-    let mut own: Vec<_> =
-        all.filter(|(_, it)| it.function == stored.frame.function && is_named(it.role)).collect();
-    own.sort_by_key(|(_, it)| (it.role == Role::Global, it.role == Role::Local, it.line));
-    let mut names: Vec<Bindings> = Vec::new();
-    for (id, variable) in own {
-        match names.iter_mut().find(|known| known.name == variable.name) {
-            Some(known) => known.variables.push(id),
-            None => names.push(Bindings { name: &variable.name, variables: vec![id] }),
-        }
-    }
-    Ok(names)
 }
 
 /// An expression, checked against the names of one function.

@@ -8,10 +8,10 @@ use super::evaluate::{Evaluated, Evaluator};
 use super::parse::{is_name, parse, parse_list, pointing};
 use super::scope::{Now, Scope};
 use super::{Expr, Fact, Literal, Unary};
+use crate::bindings::{Bindings, bindings};
 use crate::run::Run;
 use crate::text::{clip, listed};
 use crate::value::Datum;
-use crate::watch::{Bindings, bindings};
 use crate::{Error, Result, names, receiver, unbound};
 
 const BASE_CLASSES: [&str; 10] = [

@@ -9,10 +9,10 @@ use super::compare::{self, any};
 use super::scope::{Now, Scope};
 use super::{Expr, Fact, Literal, Operator, Unary};
 use crate::Error;
+use crate::bindings::Bindings;
 use crate::names::Pattern;
 use crate::text::clip;
 use crate::value::{Datum, length_type};
-use crate::watch::Bindings;
 
 /// Why an expression has no value at some step.
 #[derive(Debug)]

@@ -8,11 +8,11 @@ use backstory_store::{Glance, StoredFrame, Value};
 use super::evaluate::{Evaluated, Failure, boolean, constant};
 use super::{Fact, Literal};
 use crate::Result;
+use crate::bindings::{Bindings, Held};
 use crate::head::returned;
 use crate::history::{Moment, Snapshot};
 use crate::run::Run;
 use crate::value::{Datum, NOT_RECORDED};
-use crate::watch::{Bindings, Held};
 
 /// When the variables are looked at.
 #[derive(Clone, Copy)]

@@ -5,13 +5,13 @@ use backstory_store::model::{Action, FileId, Step};
 
 use super::Finding;
 use super::citation::{Citation, Place, Side};
+use crate::bindings::Bindings;
 use crate::budget::Room;
 use crate::expr::{Checked, Expr, Failure, Locals, Now, Scope, Typed, Unary};
 use crate::filter::{Columns, in_one_line};
 use crate::history::{State, Walk};
 use crate::run::Run;
 use crate::text::{clip, counted};
-use crate::watch::Bindings;
 use crate::{Error, Result};
 
 const VALUE_ROOM: Room = Room { bytes: 200, tree: false };

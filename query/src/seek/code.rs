@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::reach::Reach;
 use super::{Position, Rules};
+use crate::bindings::{Bindings, Held, bindings};
 use crate::expr::Locals;
 use crate::filter::{Columns, Condition};
 use crate::gaps::Gap;
@@ -17,7 +18,6 @@ use crate::listing::Listing;
 use crate::questions::lines::LINES;
 use crate::run::Run;
 use crate::source::Place;
-use crate::watch::{Bindings, Held, bindings};
 use crate::{Error, ErrorKind, Result, lookup};
 
 /// The visits in a frame of this many steps are kept, since the next search is likely to begin in it.

@@ -4,6 +4,7 @@ use backstory_store::model::{Frame, OutcomeKind, ValueId};
 use backstory_store::{StoredFrame, Value};
 
 use super::{Position, Rules};
+use crate::bindings::Bindings;
 use crate::brief::site::ends_badly;
 use crate::budget::Room;
 use crate::diff::differences;
@@ -178,7 +179,7 @@ impl Changes {
                 // An alias that holds only a part, or more, says nothing of the variable as a whole.
                 let change =
                     Some(sighting.held.change).filter(|_| sighting.held.route.len() == subject.route.len());
-                let held = |name: &watch::Bindings| {
+                let held = |name: &Bindings| {
                     let change = change.filter(|_| name.variables.contains(&subject.change.variable))?;
                     Some((subject.change.variable, change.value))
                 };

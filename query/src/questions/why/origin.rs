@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::WHY;
+use crate::bindings::bindings;
 use crate::budget::Room;
 use crate::expr::Expr;
 use crate::head::Summary;
@@ -105,8 +106,7 @@ impl Origin {
         room: Room,
     ) -> Result<Self> {
         let mut operands = Vec::<Operand>::new();
-        let is_variable =
-            |name| Ok::<_, Error>(watch::bindings(run, stored)?.iter().any(|it| it.name == name));
+        let is_variable = |name| Ok::<_, Error>(bindings(run, stored)?.iter().any(|it| it.name == name));
         for (path, is_at_end) in expr.paths() {
             // Other names stand for themselves, as `None` does.
             if !path.root().map_or(Ok(true), is_variable)?
