@@ -151,8 +151,7 @@ impl<'a> Descent<'a> {
         let mut descent = Self { run, levels: Vec::new(), root, until, allowance: MOST_FOLDED };
         let mut child = start.frame;
         while child.id != root {
-            let caller = child.caller.map(|id| run.recording.frame(id)).transpose()?.flatten();
-            let Some(caller) = caller else { return Ok(None) };
+            let Some(caller) = run.kept_frame(child.caller)? else { return Ok(None) };
             descent.enter(caller, child.id.step())?;
             child = caller.frame;
         }

@@ -13,7 +13,6 @@ use crate::text::{clip, counted, listed};
 use crate::{Error, ErrorKind, Result, ids};
 
 pub(crate) fn test(run: &Run, typed: &str) -> Result<TestId> {
-    let all = || (0..).map(TestId).zip(run.tests);
     let is_end = |name: &str, after_separator: bool| {
         name.strip_suffix(typed).is_some_and(|rest| {
             !after_separator || rest.is_empty() || rest.ends_with([':', '.', '/', ' ', '$'])
@@ -31,7 +30,7 @@ pub(crate) fn test(run: &Run, typed: &str) -> Result<TestId> {
         },
     ];
     for rule in rules {
-        match all().filter(|(id, test)| rule(*id, &test.name)).collect::<Vec<_>>().as_slice() {
+        match run.numbered_tests().filter(|(id, test)| rule(*id, &test.name)).collect::<Vec<_>>().as_slice() {
             [] => {}
             [(only, _)] => return Ok(*only),
             several => {

@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use backstory_store::model::{
-    FileId, FrameId, Function, FunctionId, Language, Point, PointId, Role, Test, TestId, Variable, VariableId,
+    FileId, FrameId, Function, FunctionId, Language, Point, PointId, Role, Test, TestId, Thread, ThreadId,
+    Variable, VariableId,
 };
-use backstory_store::{FileInfo, Recording, Store};
+use backstory_store::{FileInfo, Recording, Store, StoredFrame};
 use foldhash::{HashMap, HashSet};
 
 use crate::deadline::Deadline;
@@ -41,20 +42,20 @@ impl<'a> Run<'a> {
     }
 
     pub fn new(request: &'a Request, recording: &'a Recording) -> Result<Self> {
-        let mut run = Self::unnarrowed(request, recording)?;
+        let mut run = Self::of_test(request, recording, None)?;
         run.test = request.text("test").map(|typed| lookup::test(&run, typed)).transpose()?;
         Ok(run)
     }
 
-    /// The whole run, whatever test the request names.
-    pub fn unnarrowed(request: &'a Request, recording: &'a Recording) -> Result<Self> {
+    /// It keeps to `test`, whichever test the request names.
+    pub fn of_test(request: &'a Request, recording: &'a Recording, test: Option<TestId>) -> Result<Self> {
         Ok(Self {
             request,
             recording,
             files: recording.files()?,
             functions: recording.functions()?,
             tests: recording.tests()?,
-            test: None,
+            test,
             deadline: Deadline::from_now(),
             reels: Reels::default(),
             lines: RefCell::default(),
@@ -80,6 +81,30 @@ impl<'a> Run<'a> {
 
     pub fn path(&self, file: FileId) -> &'a str {
         &self.files[file.0 as usize].path
+    }
+
+    pub fn thread(&self, id: ThreadId) -> Result<&'a Thread> {
+        Ok(&self.recording.threads()?[id.0 as usize])
+    }
+
+    /// The frame with this id, if there is an id and the frame was kept.
+    pub fn kept_frame(&self, id: Option<FrameId>) -> Result<Option<StoredFrame>> {
+        id.map_or(Ok(None), |id| Ok(self.recording.frame(id)?))
+    }
+
+    pub fn numbered_tests(&self) -> impl Iterator<Item = (TestId, &'a Test)> + use<'a> {
+        (0..).map(TestId).zip(self.tests)
+    }
+
+    /// The call of a test's own function.
+    pub fn test_frame(&self, test: Option<TestId>) -> Option<FrameId> {
+        self.tests[test?.0 as usize].frame
+    }
+
+    /// Whether a thread is the one that runs its test's own function, or belongs to no test.
+    pub fn is_tests_own(&self, thread: ThreadId) -> Result<bool> {
+        let own = self.kept_frame(self.test_frame(self.thread(thread)?.test))?;
+        Ok(own.is_none_or(|own| own.frame.thread == thread))
     }
 
     pub fn test_name(&self, id: TestId) -> &'a str {

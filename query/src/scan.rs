@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use backstory_store::StoredFrame;
-use backstory_store::model::{Change, FrameId, TestId, ThreadId};
+use backstory_store::model::{Change, FrameId, TestId};
 
 use crate::Result;
 use crate::run::Run;
@@ -49,13 +49,6 @@ pub(crate) fn of_test(
     }
     let Some(span) = span_of(run, test)? else { return Ok(()) };
     within(run, span, |stored| if stored.test == test { visit(stored) } else { Ok(()) })
-}
-
-/// Whether a thread is the one that runs its test's own function, or belongs to no test.
-pub(crate) fn is_tests_own(run: &Run, thread: ThreadId) -> Result<bool> {
-    let test = run.recording.threads()?[thread.0 as usize].test;
-    let Some(own) = test.and_then(|test| run.tests[test.0 as usize].frame) else { return Ok(true) };
-    Ok(run.recording.frame(own)?.is_none_or(|own| own.frame.thread == thread))
 }
 
 /// Whether one of a frame's changes is wanted. None of its steps is read.

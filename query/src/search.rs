@@ -35,7 +35,7 @@ pub(crate) fn matching<'a>(
         let start = |share| {
             let typed = typed.clone();
             threads.spawn(move || -> Result<_> {
-                let run = Run::unnarrowed(request, recording)?;
+                let run = Run::of_test(request, recording, None)?;
                 let mut condition = Condition::new(&run, samples, &typed, Locals::InEndOnly)?;
                 let matches = among(&run, &mut condition, share)?;
                 Ok((condition.into_tally(), matches))

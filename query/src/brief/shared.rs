@@ -16,10 +16,7 @@ const SEARCHED_CALLS: usize = 64;
 /// Of the first call of each function in such a thread: those that failed, then the outermost.
 pub(crate) fn calls_during(run: &Run, test: TestId) -> Result<Vec<StoredFrame>> {
     let recording = run.recording;
-    let own_frame = |test: TestId| -> Result<Option<Frame>> {
-        let stored = run.tests[test.0 as usize].frame.map(|id| recording.frame(id)).transpose()?;
-        Ok(stored.flatten().map(|stored| stored.frame))
-    };
+    let own_frame = |test| run.kept_frame(run.test_frame(Some(test))).map(|own| own.map(|own| own.frame));
     let Some(own) = own_frame(test)? else { return Ok(Vec::new()) };
     let spanning = recording
         .path_counts()?

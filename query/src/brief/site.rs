@@ -27,8 +27,7 @@ pub(crate) struct Site {
 pub(crate) fn trail(run: &Run, subject: Subject, paths: &[PathCount]) -> Result<Vec<Site>> {
     let test = subject.map(|test| &run.tests[test.0 as usize]);
     let message = test.and_then(|test| test.failure.as_deref()).unwrap_or_default();
-    let own = test.and_then(|test| test.frame).map(|id| run.recording.frame(id)).transpose()?.flatten();
-    if let Some(own) = own {
+    if let Some(own) = run.kept_frame(run.test_frame(subject))? {
         let is_bad = ends_badly(run, &own.frame)?;
         // An assertion that does not end its test is known only by the line that the message names.
         if let Some(site) = named_visit(run, &own, message)?.filter(|_| !is_bad) {
@@ -74,7 +73,7 @@ fn roots(run: &Run, paths: &[PathCount]) -> Result<Vec<StoredFrame>> {
         let mut current = run.recording.frame(start)?;
         while let Some(stored) = current.filter(|stored| seen.insert(stored.frame.id)) {
             run.deadline.check()?;
-            let caller = stored.frame.caller.map(|id| run.recording.frame(id)).transpose()?.flatten();
+            let caller = run.kept_frame(stored.frame.caller)?;
             current = caller.filter(|caller| caller.frame.thread == stored.frame.thread);
             roots.extend(current.is_none().then_some(stored));
         }

@@ -1,6 +1,6 @@
 //! Which tests ran which lines. It is read from the coverage table, so it needs no histories.
 
-use backstory_store::model::{FunctionId, PointKind, TestId, TestStatus};
+use backstory_store::model::{FunctionId, PointKind, TestStatus};
 use foldhash::HashMap;
 
 use super::Subject;
@@ -71,8 +71,7 @@ impl Spectrum {
                     is_run_by_import(name) || tests.any(|test| is_test_function(test, short(name)));
             }
         }
-        for (id, _) in (0..).map(TestId).zip(run.tests).filter(|(_, test)| test.status == TestStatus::Passed)
-        {
+        for (id, _) in run.numbered_tests().filter(|(_, test)| test.status == TestStatus::Passed) {
             let mut is_related = false;
             for &index in lines_run(Some(id))?.iter().filter_map(|line| indexes.get(line)) {
                 spectrum.lines[index].passing += 1;

@@ -75,12 +75,12 @@ fn unshared(run: &Run, other: &Recording) -> Result<HashSet<FunctionId>> {
 impl<'a> Side<'a> {
     fn new(request: &'a Request, own: &'a Operand, other: &Recording, noise: &'a Noise) -> Result<Self> {
         let (recording, scope) = (&*own.recording, own.scope);
-        let mut run = Run::unnarrowed(request, recording)?;
-        run.test = match scope {
+        let test = match scope {
             Scope::Run => None,
             Scope::Test(test) => Some(test),
             Scope::Call(stored) => stored.test,
         };
+        let run = Run::of_test(request, recording, test)?;
         let profile = Profile::of(&run, scope, noise, &unshared(&run, other)?)?;
         Ok(Self { profile, run, scope, noise, sources: RefCell::default() })
     }

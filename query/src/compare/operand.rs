@@ -51,7 +51,7 @@ impl Operand {
             let lookup = Request::new(&FRAME, request.door(), params)?;
             Scope::Call(lookup::frame(&Run::new(&lookup, &recording)?)?)
         } else {
-            match lookup::test(&Run::unnarrowed(request, &recording)?, name) {
+            match lookup::test(&Run::of_test(request, &recording, None)?, name) {
                 Err(error) if is_bare && error.kind() == ErrorKind::NoSuchTest => {
                     let detail = format!(
                         "`{}` is no run, no call and no test of run {}.",

@@ -43,7 +43,7 @@ impl Side<'_> {
     fn leader(&self, test: Option<TestId>) -> Option<usize> {
         match self.scope {
             Scope::Call(stored) => self.profile.position(stored.frame.id),
-            _ => self.profile.position(self.run.tests[test?.0 as usize].frame?),
+            _ => self.profile.position(self.run.test_frame(test)?),
         }
     }
 }
@@ -68,7 +68,7 @@ impl Pair {
         // Namesakes are paired in the order of their suites.
         let mut named: BTreeMap<&str, [Vec<TestId>; 2]> = BTreeMap::new();
         for (side, Side { run, .. }) in sides.iter().enumerate() {
-            let mut tests: Vec<_> = (0..).map(TestId).zip(run.tests).collect();
+            let mut tests: Vec<_> = run.numbered_tests().collect();
             tests.sort_by_key(|(_, test)| &test.suite);
             tests.into_iter().for_each(|(id, test)| named.entry(&test.name).or_default()[side].push(id));
         }

@@ -169,7 +169,7 @@ pub(crate) fn choose(run: &Run, nodes: &[Node], given: usize, page: usize, exten
     (0..nodes.len().min(1)).for_each(|first| chooser.take(first));
     failures.iter().take(FIRST_FAILURES).for_each(|sort| chooser.take_with_callers(sort.last));
     // What the test itself did last is what it failed on.
-    let own = run.test.and_then(|test| run.tests[test.0 as usize].frame);
+    let own = run.test_frame(run.test);
     let own = own.and_then(|id| nodes.binary_search_by_key(&id, |node| node.id).ok()).unwrap_or(0);
     let mut outline: Vec<_> = sites.iter().filter(|site| nodes[site.last].caller() == Some(own)).collect();
     outline.sort_unstable_by_key(|site| Reverse(site.last));

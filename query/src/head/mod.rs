@@ -62,7 +62,7 @@ impl Outcome {
                 (outcome.kind, outcome.never_resumed) = (Ending::Unfinished, true);
             }
             OutcomeKind::Unfinished => {
-                let process = run.recording.threads()?[frame.thread.0 as usize].process;
+                let process = run.thread(frame.thread)?.process;
                 outcome.kind = Ending::Unfinished;
                 outcome.process = run.recording.processes()?[process.0 as usize].ending.clone();
             }

@@ -79,7 +79,7 @@ impl Head {
             line: function.line,
             test: stored.test.map(|test| run.test_name(test).to_owned()),
             test_label: stored.test.map(|test| run.test_label(test)),
-            thread: run.recording.threads()?[frame.thread.0 as usize].name.clone(),
+            thread: run.thread(frame.thread)?.name.clone(),
             caller,
             inputs: Inputs::of(run, stored, room)?,
             steps: Vec::new(),

@@ -81,10 +81,8 @@ impl Lanes {
             None => Some(scan::ALL),
         };
         let Some(span) = span else { return Ok(lanes) };
-        let own_frame =
-            |test: TestId| run.tests[test.0 as usize].frame.map(|id| run.recording.frame(id)).transpose();
-        let own_end =
-            test.map(own_frame).transpose()?.flatten().flatten().map(|own| FrameId(own.frame.end.0));
+        let own_frame = |test| run.kept_frame(run.test_frame(test));
+        let own_end = own_frame(test)?.map(|own| FrameId(own.frame.end.0));
         let (start, threads) = (*span.start(), run.recording.threads()?);
         let processes: HashSet<ProcessId> =
             threads.iter().filter(|it| it.test == test).map(|it| it.process).collect();
@@ -94,7 +92,7 @@ impl Lanes {
             if let Some(other) = stored.test.filter(|_| is_shared) {
                 // A thread that outlives its test is shared; one of a test that runs alongside is not.
                 if let Entry::Vacant(entry) = is_over.entry(other) {
-                    entry.insert(own_frame(other)?.flatten().is_some_and(|it| it.frame.end < start.step()));
+                    entry.insert(own_frame(Some(other))?.is_some_and(|it| it.frame.end < start.step()));
                 }
                 if !is_over[&other] {
                     return Ok(());

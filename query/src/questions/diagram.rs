@@ -65,8 +65,8 @@ fn subject(run: &Run) -> Result<Subject> {
     if run.request.text("id").is_some() {
         return Ok(Subject::Frame(lookup::frame(run)?));
     }
-    let failed = (0..).zip(run.tests).filter(|(_, test)| test.status.is_bad());
-    match (run.test, run.tests, &failed.map(|(id, _)| TestId(id)).collect::<Vec<_>>()[..]) {
+    let failed = run.numbered_tests().filter(|(_, test)| test.status.is_bad());
+    match (run.test, run.tests, &failed.map(|(id, _)| id).collect::<Vec<_>>()[..]) {
         (Some(test), ..) | (None, _, &[test]) => Ok(Subject::Test(test)),
         (None, [], _) => Ok(Subject::Run),
         (None, [_], _) => Ok(Subject::Test(TestId(0))),

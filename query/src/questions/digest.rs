@@ -96,7 +96,7 @@ struct Fold {
 
 /// The request's test, else the first that failed, else the only one. A run may have none.
 fn subject(run: &Run) -> Result<Option<TestId>> {
-    let with = |wanted| (0..).map(TestId).zip(run.tests).filter(move |(_, test)| test.status == wanted);
+    let with = |wanted| run.numbered_tests().filter(move |(_, test)| test.status == wanted);
     let failed = with(TestStatus::Failed).chain(with(TestStatus::Unfinished)).next();
     let passed: Vec<_> = with(TestStatus::Passed).take(2).map(|(id, _)| id).collect();
     match (run.test.or(failed.map(|(id, _)| id)), &passed[..]) {
@@ -125,9 +125,7 @@ fn answer(asked: &Run) -> Result<String> {
             (test, scan::span_of(asked, test)?)
         }
     };
-    let mut run = Run::unnarrowed(request, asked.recording)?;
-    run.test = test;
-    let run = &run;
+    let run = &Run::of_test(request, asked.recording, test)?;
 
     let nodes = span.map_or(Ok(Vec::new()), |span| digest::load(run, test, span))?;
     let offset = request.offset().min(nodes.len());

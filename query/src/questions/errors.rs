@@ -16,7 +16,6 @@ use crate::origins::place::Place;
 use crate::page::{Rest, gather};
 use crate::question::{Answerer, OFFSET, Param, Question};
 use crate::run::Run;
-use crate::scan;
 use crate::text::{Text, counted, listed};
 use crate::value::{Datum, NOT_RECORDED, Named, Shown};
 
@@ -86,8 +85,8 @@ impl ErrorView {
         let (course, origin) = (&group.first, &group.first.origin);
         let value = origin.value.map(|id| run.recording.value(id)).transpose()?;
         let stored = lookup::frame_by_id(run, origin.site.frame)?;
-        let is_elsewhere = !scan::is_tests_own(run, origin.thread)?;
-        let thread = &run.recording.threads()?[origin.thread.0 as usize];
+        let is_elsewhere = !run.is_tests_own(origin.thread)?;
+        let thread = run.thread(origin.thread)?;
         let passed = course.through.iter().take(MOST_PASSED);
         Ok(Self {
             kind: group.kind,

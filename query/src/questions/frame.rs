@@ -108,7 +108,7 @@ fn no_caller(run: &Run, stored: &StoredFrame) -> Error {
         "{name} [{id}] has no recorded caller: only unrecorded code, such as a test runner or the start of a thread, \
          is above it."
     );
-    let of_test = stored.test.and_then(|test| Some((test, run.tests[test.0 as usize].frame?)));
+    let of_test = stored.test.zip(run.test_frame(stored.test));
     match of_test.filter(|&(_, frame)| frame != stored.frame.id) {
         Some((test, frame)) => {
             let hint = format!("It belongs to test {}. See what that did:", run.test_label(test));

@@ -1,6 +1,6 @@
 //! `/tests`
 
-use backstory_store::model::{Test, TestId, TestStatus};
+use backstory_store::model::{Test, TestStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -88,7 +88,7 @@ fn rank(test: &Test) -> usize {
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
     let wanted = request.text("match").unwrap_or_default().to_lowercase();
-    let mut chosen: Vec<_> = (0..).map(TestId).zip(run.tests).collect();
+    let mut chosen: Vec<_> = run.numbered_tests().collect();
     chosen.retain(|(id, test)| {
         run.test.is_none_or(|only| only == *id)
             && request.text("status").is_none_or(|status| status == STATUSES[rank(test)])

@@ -227,10 +227,11 @@ impl Viewer<'_> {
 }
 
 fn chosen_test(run: &Run) -> Result<Option<TestId>> {
-    let (all, threads) = (|| (0..).map(TestId).zip(run.tests), run.recording.threads()?);
-    let failed = all().find(|(_, it)| it.status.is_bad());
-    let threaded = || all().find(|(id, _)| threads.iter().filter(|it| it.test == Some(*id)).count() > 1);
-    Ok(run.test.or_else(|| Some(failed.or_else(threaded).or(all().next())?.0)))
+    let threads = run.recording.threads()?;
+    let is_threaded = |test: TestId| threads.iter().filter(|it| it.test == Some(test)).count() > 1;
+    let all = || run.numbered_tests().map(|(id, _)| id);
+    let failed = || all().find(|&test| run.has_failed(Some(test)));
+    Ok(run.test.or_else(failed).or_else(|| all().find(|&test| is_threaded(test))).or(all().next()))
 }
 
 fn answer(run: &Run) -> Result<String> {

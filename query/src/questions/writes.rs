@@ -116,8 +116,7 @@ impl Write {
                 None,
             ));
         }
-        let (place, thread) =
-            (Place::of(run, sighting.site)?, &run.recording.threads()?[sighting.thread.0 as usize]);
+        let (place, thread) = (Place::of(run, sighting.site)?, run.thread(sighting.thread)?);
         let end = lookup::frame_by_id(run, sighting.site.frame)?.frame.end;
         let step =
             if sighting.site.step.0 == sighting.site.frame.0 { sighting.site.step } else { sighting.time };
@@ -131,7 +130,7 @@ impl Write {
             why: why.with_some("step", (step <= end).then_some(step.0)),
             place,
             test: sighting.test.map(|test| run.test_label(test)),
-            thread: (!scan::is_tests_own(run, sighting.thread)?).then(|| thread.name.clone()),
+            thread: (!run.is_tests_own(sighting.thread)?).then(|| thread.name.clone()),
             changes,
             inferred: sighting.inferred,
             maybe_other_thread: sighting.held.change.contended,

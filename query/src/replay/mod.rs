@@ -43,7 +43,7 @@ impl Threads {
         Ok(match self {
             Self::All => None,
             Self::Of(test) => Some(test),
-            Self::Only(thread) => run.recording.threads()?[thread.0 as usize].test,
+            Self::Only(thread) => run.thread(thread)?.test,
         })
     }
 

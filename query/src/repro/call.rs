@@ -115,8 +115,7 @@ impl<'a> Call<'a> {
 
     /// The function of the test in which it ran.
     pub fn test_function<'r>(&self, run: &Run<'r>) -> Result<Option<&'r Function>> {
-        let frame = self.stored.test.and_then(|test| run.tests[test.0 as usize].frame);
-        let test = frame.map(|id| run.recording.frame(id)).transpose()?.flatten();
+        let test = run.kept_frame(run.test_frame(self.stored.test))?;
         Ok(test.map(|test| run.function(test.frame.function)))
     }
 

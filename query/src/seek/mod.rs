@@ -74,9 +74,7 @@ impl Seeker {
     }
 
     fn run(&self) -> Result<Run<'_>> {
-        let mut run = Run::unnarrowed(&self.request, &self.recording)?;
-        run.test = self.test;
-        Ok(run)
+        Run::of_test(&self.request, &self.recording, self.test)
     }
 
     /// It stops before each visit of the line or, if that plainly has no code, of the next that has.
@@ -113,9 +111,8 @@ impl Seeker {
     /// The line on which the test failed; without a test, that of the first failure that was kept.
     pub fn failure(&self) -> Result<Option<Failure>> {
         let run = self.run()?;
-        let failed = (0..)
-            .map(TestId)
-            .zip(run.tests)
+        let failed = run
+            .numbered_tests()
             .filter(|(id, test)| test.status.is_bad() && self.test.is_none_or(|own| own == *id));
         let outside = (self.test.is_none() && self.recording.manifest().has_failed()).then_some(None);
         for test in failed.map(|(id, _)| Some(id)).chain(outside) {

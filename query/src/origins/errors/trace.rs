@@ -204,8 +204,7 @@ impl<'a> Tracer<'a> {
             let fate = loop {
                 self.run.deadline.check()?;
                 let stop = &self.stops[at];
-                let own_frame = stop.test.and_then(|test| self.run.tests[test.0 as usize].frame);
-                let is_test = own_frame == Some(stop.site.frame);
+                let is_test = self.run.test_frame(stop.test) == Some(stop.site.frame);
                 let next = match (stop.leaves, self.repeats.get(&at)) {
                     (_, Some(&again)) => again,
                     (Leaves::Replaced, _) => break Fate::Replaced,

@@ -256,7 +256,7 @@ impl<'a> Tracer<'a, '_> {
             held.path(),
             false,
         );
-        let caller = frame.caller.map(|id| run.recording.frame(id)).transpose()?.flatten();
+        let caller = run.kept_frame(frame.caller)?;
         if let (Some(id), None) = (frame.caller, caller) {
             return Ok(Next::End(End::Gap(Gap::of_frame(run, id, frame.thread)?)));
         }
@@ -334,7 +334,7 @@ impl<'a> Tracer<'a, '_> {
     fn enclosing(&self, film: &Film, held: &Held) -> Result<Option<Next<'a>>> {
         let (run, mut frame) = (self.run, film.stored.frame);
         let closure = &run.function(frame.function).name;
-        while let Some(caller) = frame.caller.map(|id| run.recording.frame(id)).transpose()?.flatten() {
+        while let Some(caller) = run.kept_frame(frame.caller)? {
             run.deadline.check()?;
             if closure.starts_with(&run.function(caller.frame.function).name) {
                 let outer = Film::read(run, &caller)?;

@@ -238,7 +238,7 @@ impl Findings {
 }
 
 fn thread_name(run: &Run, stored: &StoredFrame) -> Result<String> {
-    Ok(run.recording.threads()?[stored.frame.thread.0 as usize].name.clone())
+    Ok(run.thread(stored.frame.thread)?.name.clone())
 }
 
 fn place(run: &Run, site: &Site, statement: Ran) -> Result<Place> {

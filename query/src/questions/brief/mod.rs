@@ -4,7 +4,7 @@ mod findings;
 mod reply;
 mod write;
 
-use backstory_store::model::{TestId, TestStatus};
+use backstory_store::model::TestStatus;
 
 use self::findings::Findings;
 use self::reply::{Brief, Group, Part};
@@ -46,7 +46,7 @@ fn answer(run: &Run) -> Result<String> {
             findings.parts.extend(causes.iter().map(|cause| Part::Cause(group(run, &spectrum, cause))));
         }
     } else {
-        if let Some(test) = run.test.filter(|test| run.tests[test.0 as usize].frame.is_some()) {
+        if let Some(test) = run.test.filter(|_| run.test_frame(run.test).is_some()) {
             findings.offer("all that it called", run.ask(&DIGEST).with("test", run.test_id(test)));
         }
         if !failures.is_empty() {
@@ -68,7 +68,7 @@ fn answer(run: &Run) -> Result<String> {
 
 /// The tests that did not pass; if there are none, the command itself may still have failed.
 fn failures(run: &Run) -> Vec<Subject> {
-    let tests = (0..).map(TestId).zip(run.tests).filter(|(_, test)| test.status.is_bad());
+    let tests = run.numbered_tests().filter(|(_, test)| test.status.is_bad());
     let mut failures: Vec<_> = tests.map(|(id, _)| Some(id)).collect();
     if failures.is_empty() && run.recording.manifest().exit != Some(0) {
         failures.push(None);

@@ -221,7 +221,7 @@ fn standing(run: &Run, stop: &Stop, edge: Option<Edge>, room: Room) -> Result<St
         call: stored.call,
         source: run.source_line(point.file, point.line)?.map(|line| line.trim().to_owned()),
         language: LanguageName(run.function(stored.frame.function).language),
-        thread_name: run.recording.threads()?[stop.thread.0 as usize].name.clone(),
+        thread_name: run.thread(stop.thread)?.name.clone(),
         test: stored.test.map(|test| run.test_name(test).to_owned()),
         test_id: stored.test.map(|test| run.test_id(test)),
         edge,
