@@ -55,6 +55,17 @@ impl Rest {
     }
 }
 
+/// Like [`gather`], but no more than the request's `limit`, or else than `default_limit`.
+pub(crate) fn gather_limited<S, T>(
+    request: &Request,
+    default_limit: usize,
+    sources: impl IntoIterator<Item = S>,
+    make: impl FnMut(S) -> Result<(T, usize)>,
+) -> Result<Vec<T>> {
+    let end = request.offset().saturating_add(request.limit_or(default_limit));
+    gather(request, sources.into_iter().take(end), make)
+}
+
 /// The items from the request's `offset` on, made one by one until they fill the budget. `make`
 /// also gives the least number of bytes that its item takes.
 pub(crate) fn gather<S, T>(

@@ -13,7 +13,7 @@ use crate::lookup;
 use crate::names::short;
 use crate::origins::errors::{ErrorKind, Fate, Group, grouped};
 use crate::origins::place::Place;
-use crate::page::{Rest, gather};
+use crate::page::{Rest, gather_limited};
 use crate::question::{Answerer, OFFSET, Param, Question};
 use crate::run::Run;
 use crate::text::{Text, counted, listed};
@@ -181,8 +181,7 @@ impl Group {
 fn answer(run: &Run) -> Result<String> {
     let (request, room) = (run.request, Room::usual(run.request));
     let groups = grouped(run, run.test)?;
-    let limit = request.limit_or(DEFAULT_LIMIT);
-    let views = gather(request, groups.iter().take(request.offset().saturating_add(limit)), |group| {
+    let views = gather_limited(request, DEFAULT_LIMIT, &groups, |group| {
         Ok((ErrorView::of(run, group, room.at_most(ERROR_BYTES))?, 60))
     })?;
     let dropped = Gap::of_dropped(run)?;

@@ -104,8 +104,7 @@ fn answer(run: &Run) -> Result<String> {
     let listing = Listing::of(run, request.text("fn"))?;
     let found = outliers::find(run, &listing)?;
     let room = Room { bytes: VALUE_BYTES, tree: false };
-    let end = request.offset().saturating_add(request.limit_or(DEFAULT_LIMIT));
-    let outliers = page::gather(request, found.groups.iter().take(end), |group| {
+    let outliers = page::gather_limited(request, DEFAULT_LIMIT, &found.groups, |group| {
         Outlier::of(run, group, room).map(|outlier| (outlier, 60))
     })?;
     let gaps = Gaps::new(run, listing.gaps()?);

@@ -13,7 +13,7 @@ use crate::head::Summary;
 use crate::link::Link;
 use crate::names::{bare_type, short};
 use crate::origins::lanes::{Hold, Lanes, Overlap, Turn};
-use crate::page::{Rest, gather};
+use crate::page::{Rest, gather_limited};
 use crate::question::{Answerer, OFFSET, Param, Question};
 use crate::run::Run;
 use crate::text::{Text, clip, counted, is_zero};
@@ -244,8 +244,7 @@ fn answer(run: &Run) -> Result<String> {
     let overlaps = if request.offset() == 0 { overlaps } else { Vec::new() };
     let most = MOST_OVERLAPS.min(request.max_bytes() / 2_000);
     let shown: Vec<_> = overlaps.iter().take(most).map(|it| viewer.overlap(it)).collect::<Result<_>>()?;
-    let limit = request.limit_or(DEFAULT_LIMIT);
-    let views = gather(request, turns.iter().take(request.offset().saturating_add(limit)), |turn| {
+    let views = gather_limited(request, DEFAULT_LIMIT, &turns, |turn| {
         Ok((viewer.turn(turn, room.at_most(VALUE_BYTES))?, 20))
     })?;
     let again = run.again().with_some("test", test.map(|test| run.test_id(test)));

@@ -11,7 +11,7 @@ use crate::gaps::{Gap, Gaps};
 use crate::link::Link;
 use crate::origins::appearances::{Appearance, Holder, Marks, Needle, appearances};
 use crate::origins::place::Place;
-use crate::page::{Rest, gather};
+use crate::page::{Rest, gather_limited};
 use crate::question::{Answerer, OFFSET, Param, Question};
 use crate::run::Run;
 use crate::text::{Text, clip, counted};
@@ -111,8 +111,7 @@ fn answer(run: &Run) -> Result<String> {
     let find = request.text("find").unwrap_or_default();
     let marks = Marks::of(run, &Needle::new(find))?;
     let found = appearances(run, &marks, run.test)?;
-    let limit = request.limit_or(DEFAULT_LIMIT);
-    let views = gather(request, found.iter().take(request.offset().saturating_add(limit)), |found| {
+    let views = gather_limited(request, DEFAULT_LIMIT, &found, |found| {
         Ok((Sighting::of(run, &marks, found, room.at_most(VALUE_BYTES))?, 40))
     })?;
     let dropped = Gap::of_dropped(run)?;

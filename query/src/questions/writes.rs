@@ -15,7 +15,7 @@ use crate::names::short;
 use crate::origins::film::Film;
 use crate::origins::place::Place;
 use crate::origins::writes::{self, How, Sighting};
-use crate::page::{Rest, gather};
+use crate::page::{Rest, gather_limited};
 use crate::question::{Answerer, FILE, ID, Kind, OFFSET, Param, Question};
 use crate::run::Run;
 use crate::scan;
@@ -190,9 +190,9 @@ fn answer(run: &Run) -> Result<String> {
     if request.text("order") == Some("last") {
         sightings.reverse();
     }
-    let limit = request.limit_or(DEFAULT_LIMIT);
+
     let (first, total) = (request.offset(), sightings.len());
-    let views = gather(request, sightings.iter().take(first.saturating_add(limit)), |sighting| {
+    let views = gather_limited(request, DEFAULT_LIMIT, &sightings, |sighting| {
         Ok((Write::of(run, sighting, room.at_most(VALUE_BYTES))?, 40))
     })?;
     let again = run.again_about(stored.frame.id);

@@ -169,10 +169,11 @@ fn answer(store: &Store, request: &Request) -> Result<String> {
         }
     }
 
-    let mut all = change::sources(&sides, &comparison, kinds[0] == "run");
+    let all = change::sources(&sides, &comparison, kinds[0] == "run");
     let total = all.len();
-    all.truncate(request.offset().saturating_add(request.limit_or(DEFAULT_LIMIT)));
-    let changes = page::gather(request, all, |source| Ok((Change::of(&sides, source, room)?, 40)))?;
+    let changes = page::gather_limited(request, DEFAULT_LIMIT, all, |source| {
+        Ok((Change::of(&sides, source, room)?, 40))
+    })?;
     let mut lacking = Vec::new();
     for (side, Side { run, scope, .. }) in sides.iter().enumerate() {
         let is_touched = |frame: backstory_store::model::Frame| -> Result<bool> {
