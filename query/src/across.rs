@@ -4,7 +4,7 @@ use backstory_store::sql::Rows;
 use serde_json::json;
 
 use crate::Door;
-use crate::text::{self, Text, clip, counted};
+use crate::text::{self, Text, cell_text, clip, counted};
 
 /// In the text form. The JSON has every cell whole.
 const CELL_BYTES: usize = 200;
@@ -28,10 +28,7 @@ impl Across {
     /// `next` is the last line, if there are rows.
     pub fn text(&self, next: Option<&str>) -> String {
         let Rows { columns, rows, truncated } = &self.rows;
-        let plain = |cell: &serde_json::Value| match cell {
-            serde_json::Value::Null => "NULL".to_owned(),
-            _ => clip(&cell.as_str().map_or_else(|| cell.to_string(), String::from), CELL_BYTES).into(),
-        };
+        let plain = |cell| clip(&cell_text(cell), CELL_BYTES).into_owned();
         let mut text = Text::new(Door::Terminal);
         let cells = rows.iter().map(|row| row.iter().map(plain).collect());
         text.table(&Vec::from_iter([columns.clone()].into_iter().chain(cells)));

@@ -27,6 +27,7 @@ mod link;
 mod listing;
 mod lookup;
 mod names;
+mod once;
 mod origins;
 mod outliers;
 mod page;

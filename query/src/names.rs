@@ -30,9 +30,14 @@ impl Pattern {
         !self.0.is_empty() && name.contains(self.last()) && segments(name).ends_with(&self.0)
     }
 
+    /// Whether it is any part of the name's path, such as a module or a type.
+    pub fn is_within(&self, name: &str) -> bool {
+        !self.0.is_empty() && segments(name).windows(self.0.len()).any(|part| part == self.0)
+    }
+
     /// The names that the user may have meant, best first.
     pub fn near<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-        nearest(self.last(), names.map(|name| (name.rsplit([':', '.']).next().unwrap_or(name), name)))
+        nearest(self.last(), names.map(|name| (last_segment(name), name)))
     }
 }
 
@@ -80,6 +85,11 @@ fn push_outside_brackets(text: &str, bare: &mut String) {
             _ => {}
         }
     }
+}
+
+/// What follows the last `::` or `.`.
+pub(crate) fn last_segment(path: &str) -> &str {
+    path.rsplit([':', '.']).next().unwrap_or(path)
 }
 
 /// The name that a type is known by: `Cart` for `&mut shop::Cart<u8>` and for `const Cart *`.

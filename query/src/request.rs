@@ -57,6 +57,11 @@ impl Request {
     /// For a command that asks a question itself. It panics if there is no such question.
     pub fn named(name: &str, door: Door, params: &[(&str, &str)]) -> Result<Self> {
         let question = crate::question(name).expect("only questions that exist are asked");
+        Self::of(question, door, params)
+    }
+
+    /// As with [`Request::new`], a parameter that is empty is not given.
+    pub(crate) fn of(question: &'static Question, door: Door, params: &[(&str, &str)]) -> Result<Self> {
         Self::new(question, door, params.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())))
     }
 

@@ -46,9 +46,8 @@ impl Operand {
         };
 
         let scope = if is_call(name) {
-            let test = request.text("test").filter(|_| own_run.is_none()).map(|test| ("test", test));
-            let params = [("id", name)].into_iter().chain(test).map(|(name, it)| (name.into(), it.into()));
-            let lookup = Request::new(&FRAME, request.door(), params)?;
+            let test = request.text("test").filter(|_| own_run.is_none()).unwrap_or_default();
+            let lookup = Request::of(&FRAME, request.door(), &[("id", name), ("test", test)])?;
             Scope::Call(lookup::frame(&Run::new(&lookup, &recording)?)?)
         } else {
             match lookup::test(&Run::of_test(request, &recording, None)?, name) {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Sides;
 use crate::Result;
-use crate::value::{entries, item_count};
+use crate::value::{entries, is_unread, item_count};
 
 const MOST_FOUND: usize = 8;
 const KEY_BYTES: usize = 40;
@@ -33,10 +33,9 @@ impl Search<'_> {
     pub fn compare(&mut self, path: &str, [a, b]: [&Value; 2]) -> Result<()> {
         let (a, b, sides) = (a.content(), b.content(), self.sides);
         let prints = [sides[0].profile.prints.of_value(a)?, sides[1].profile.prints.of_value(b)?];
-        let is_unknown = |value: &Value| matches!(value.kind(), ShapeKind::Missing | ShapeKind::Omitted);
         if prints[0] == prints[1]
-            || is_unknown(a)
-            || is_unknown(b)
+            || is_unread(a)
+            || is_unread(b)
             || self.excused.contains(&prints)
             || self.found.len() == MOST_FOUND
         {

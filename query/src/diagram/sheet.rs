@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Arrow, Part};
 use crate::budget::Room;
 use crate::head::{Ending, Summary};
-use crate::names::{is_receiver, short};
+use crate::names::{is_receiver, last_segment, short};
 use crate::run::Run;
 
 /// Stands for the runner, and whatever else is not recorded.
@@ -66,10 +66,6 @@ fn owner(function: &str) -> (&str, &str) {
     let end = own.find([':', '.']).filter(|_| is_method).map_or(start, |at| start + at);
     let path = function[..end].trim_end_matches([':', '.']);
     (if path.is_empty() { "(top level)" } else { path }, function[end..].trim_start_matches([':', '.']))
-}
-
-fn last_segment(path: &str) -> &str {
-    path.rsplit([':', '.']).next().unwrap_or(path)
 }
 
 impl Sheet {

@@ -9,7 +9,8 @@ use super::quoted::normalised;
 use super::{Expr, Literal};
 use crate::text::{clip, counted, listed};
 use crate::value::{
-    Datum, PAST_LIMITS, entries, has_sequence_tuples, is_dynamic, item_count, own_items, payload, unnamed,
+    Datum, PAST_LIMITS, entries, has_sequence_tuples, is_dynamic, item_count, label_or_type, own_items,
+    payload, unnamed,
 };
 
 pub(super) fn known(value: &Value) -> Evaluated<&Value> {
@@ -29,8 +30,7 @@ pub(super) fn look_through(
 ) -> Evaluated<Datum> {
     match through_wrappers(value, access)? {
         (value, Err(Failure::Unsuited(why))) => {
-            let shape = value.shape();
-            let what = if shape.label.is_empty() { &shape.type_name } else { &shape.label };
+            let what = label_or_type(value.shape());
             Err(Failure::Unsuited(format!("`{expr}` ({}) {why}", clip(what, 80))))
         }
         (_, result) => result,

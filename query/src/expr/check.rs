@@ -3,12 +3,13 @@
 use backstory_store::StoredFrame;
 use backstory_store::model::{Language, Role, Shape, ShapeKind};
 
-use super::compare::{NOTHING, last_segment};
+use super::compare::NOTHING;
 use super::evaluate::{Evaluated, Evaluator};
 use super::parse::{is_name, parse, parse_list, pointing};
 use super::scope::{Now, Scope};
 use super::{Expr, Fact, Literal, Unary};
 use crate::bindings::{Bindings, bindings};
+use crate::names::last_segment;
 use crate::run::Run;
 use crate::text::{clip, listed};
 use crate::value::Datum;

@@ -10,7 +10,7 @@ use super::access::{collection, known, text_length};
 use super::arithmetic::Number;
 use super::evaluate::{Evaluated, Failure};
 use super::pattern::TextPattern;
-use crate::names::bare_type;
+use crate::names::{bare_type, last_segment};
 use crate::text::clip;
 use crate::value::{
     PAST_LIMITS, entries, has_sequence_tuples, is_container, is_dynamic, item_count, payload,
@@ -85,10 +85,6 @@ fn is_text(value: &Value) -> bool {
 
 fn is_bare_name(value: &Value) -> bool {
     value.kind() == ShapeKind::Text && value.id().is_none() && value.shape().type_name == BARE_NAME
-}
-
-pub(super) fn last_segment(path: &str) -> &str {
-    path.rsplit([':', '.']).next().unwrap_or(path)
 }
 
 /// Whether the value is of the variant, the enum member or the class `name`.

@@ -11,6 +11,7 @@ use crate::Result;
 use crate::bindings::{Bindings, Held};
 use crate::head::returned;
 use crate::history::{Moment, Snapshot};
+use crate::once::once;
 use crate::run::Run;
 use crate::value::{Datum, NOT_RECORDED};
 
@@ -28,13 +29,6 @@ pub(crate) struct Scope<'a> {
     glance: Glance<'a>,
     stored: OnceCell<StoredFrame>,
     end: OnceCell<Snapshot<'a>>,
-}
-
-fn once<T>(cell: &OnceCell<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(known) => Ok(known),
-        None => read().map(|read| cell.get_or_init(|| read)),
-    }
 }
 
 fn not_recorded() -> Failure {

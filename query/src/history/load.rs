@@ -16,6 +16,7 @@ use crate::gaps::Gap;
 use crate::head::Outcome;
 use crate::link::Link;
 use crate::names::is_receiver;
+use crate::once::once;
 use crate::question::{DEFAULT_BUDGET, MAX_BUDGET};
 use crate::questions::frame::FRAME;
 use crate::run::Run;
@@ -140,13 +141,7 @@ impl<'a> Loader<'a> {
     fn arrivals(&self, raw: &RawStep) -> Result<Vec<Arrival>> {
         let mut arrivals = Vec::new();
         for (rank, change) in raw.raised.iter().enumerate() {
-            let escaping = match self.escaping.get() {
-                Some(known) => *known,
-                None => {
-                    let found = escaping(self.run, &self.stored)?;
-                    *self.escaping.get_or_init(|| found)
-                }
-            };
+            let escaping = *once(&self.escaping, || escaping(self.run, &self.stored))?;
             let escapes = escaping == Some(*change);
             let is_last = raw.until.is_none() && rank + 1 == raw.raised.len();
             let went_on = !is_last || escaping.is_some() || self.stored.frame.outcome == OutcomeKind::Return;

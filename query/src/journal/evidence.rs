@@ -120,9 +120,12 @@ impl Witness<'_> {
     pub fn check(&self, piece: &str) -> Result<Evidence> {
         let citation = Citation::parse(piece)?;
         let test = self.test.filter(|_| ids::split_frame(citation.frame).is_none());
-        let params = [("id", Some(citation.frame)), ("run", self.run), ("test", test)];
-        let params = params.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into())));
-        let request = Request::new(&FRAME, Door::Terminal, params)?;
+        let params = [
+            ("id", citation.frame),
+            ("run", self.run.unwrap_or_default()),
+            ("test", test.unwrap_or_default()),
+        ];
+        let request = Request::of(&FRAME, Door::Terminal, &params)?;
         let recording = Run::recording_for(self.store, &request)?;
         let run = Run::new(&request, &recording)?;
 

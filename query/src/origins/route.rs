@@ -7,7 +7,7 @@ use backstory_store::model::{Language, ShapeKind};
 
 use crate::diff::differences;
 use crate::expr::{Access, Failure, is_name, key_text};
-use crate::value::{Datum, PAST_LIMITS, entries, is_container, item_count, own_items};
+use crate::value::{Datum, PAST_LIMITS, entries, is_container, is_unread, item_count, own_items};
 
 const LONGEST_KEY_BYTES: usize = 120;
 
@@ -23,10 +23,7 @@ pub(crate) enum Part {
 
 impl Part {
     fn of(value: &Value) -> Self {
-        match value.content().kind() {
-            ShapeKind::Omitted | ShapeKind::Missing => Self::Unknown,
-            _ => Self::Known(value.clone()),
-        }
+        if is_unread(value) { Self::Unknown } else { Self::Known(value.clone()) }
     }
 
     pub fn known(self) -> Option<Value> {
@@ -137,7 +134,6 @@ pub(crate) fn is_alike(left: &Value, right: &Value) -> bool {
     if left.id().is_some() && left.id() == right.id() {
         return true;
     }
-    let is_unread = |value: &Value| matches!(value.content().kind(), ShapeKind::Omitted | ShapeKind::Missing);
     let is_cut = left.cut_from().or(right.cut_from()).is_some();
     let length = |value: &Value| value.cut_from().unwrap_or(value.text_length() as u64);
     let same_size = match left.kind() {

@@ -9,7 +9,7 @@ use super::functions::FUNCTIONS;
 use crate::budget::{Answer, Room, fit};
 use crate::examples::{self, Example};
 use crate::gaps::{Gap, Gaps};
-use crate::names::{is_test_function, path_ends_with, segments, short};
+use crate::names::{Pattern, is_test_function, path_ends_with, short};
 use crate::page::{self, Rest};
 use crate::question::{Answerer, Kind, OFFSET, Param, Question};
 use crate::run::Run;
@@ -56,16 +56,11 @@ struct Section {
 
 /// The functions of the module, type or file, without closures, bodies of modules and tests.
 fn matching(run: &Run, typed: &str) -> Vec<FunctionId> {
-    let mut wanted = segments(typed);
-    if wanted.len() > 1 && wanted[0] == "crate" {
-        wanted.remove(0);
-    }
+    let pattern = Pattern::new(typed);
     let is_match = |&id: &FunctionId| {
         let function = run.function(id);
-        let is_within =
-            || !wanted.is_empty() && segments(&function.name).windows(wanted.len()).any(|it| it == wanted);
         !function.name.ends_with(['}', '>'])
-            && (path_ends_with(run.path(function.file), typed) || is_within())
+            && (path_ends_with(run.path(function.file), typed) || pattern.is_within(&function.name))
     };
     let mut functions: Vec<_> = (0..run.functions.len() as u32).map(FunctionId).filter(is_match).collect();
     functions.sort_by_key(|&id| {

@@ -10,7 +10,7 @@ use crate::gaps::{Gap, Gaps};
 use crate::page::Rest;
 use crate::question::{Answerer, Kind, OFFSET, Param, Question};
 use crate::run::Run;
-use crate::text::{Text, clip, counted};
+use crate::text::{Text, cell_text, clip, counted};
 use crate::{Error, Result};
 
 /// The user chose the columns, so cells are shortened later than a history's values.
@@ -84,22 +84,14 @@ fn answer(run: &Run) -> Result<String> {
 }
 
 fn fitted(cell: &Cell, room: Room) -> Cell {
-    let is_long =
-        matches!(cell, Cell::String(_) | Cell::Array(_) | Cell::Object(_)) && plain(cell).len() > room.bytes;
-    if is_long { clip(&plain(cell), room.bytes).into() } else { cell.clone() }
-}
-
-fn plain(cell: &Cell) -> String {
-    match cell {
-        Cell::String(text) => text.clone(),
-        Cell::Null => "NULL".to_owned(),
-        other => other.to_string(),
-    }
+    let is_long = matches!(cell, Cell::String(_) | Cell::Array(_) | Cell::Object(_))
+        && cell_text(cell).len() > room.bytes;
+    if is_long { clip(&cell_text(cell), room.bytes).into() } else { cell.clone() }
 }
 
 impl Answer for Table {
     fn write(&self, text: &mut Text) {
-        let rows = self.rows.iter().map(|row| row.iter().map(plain).collect());
+        let rows = self.rows.iter().map(|row| row.iter().map(cell_text).collect());
         // A cell may be anything that the program printed, so none begins a line.
         let marked = |row| [vec!["|".to_owned()], row].concat();
         text.table(&[self.columns.clone()].into_iter().chain(rows).map(marked).collect::<Vec<_>>());

@@ -10,6 +10,7 @@ use crate::budget::Room;
 use crate::diff::differences;
 use crate::expr::{Expr, Locals, Now, Scope};
 use crate::filter::Condition;
+use crate::names::last_segment;
 use crate::origins::errors::{self, ErrorKind, Fate, ROUTINE};
 use crate::origins::film::Film;
 use crate::origins::held::{Held, asked_path};
@@ -18,7 +19,7 @@ use crate::origins::writes::{self, How, Sighting};
 use crate::run::Run;
 use crate::scan;
 use crate::text::{clip, listed};
-use crate::value::Shown;
+use crate::value::{Shown, label_or_type};
 use crate::watch;
 use crate::{Error, Result, lookup};
 
@@ -51,8 +52,7 @@ impl Raised {
     /// The error that ended a frame, if one did.
     pub(super) fn out_of(run: &Run, frame: &Frame) -> Result<Option<Self>> {
         let Some(value) = frame.value else { return Ok(None) };
-        let shape = run.recording.value_shape(value)?;
-        let name = if shape.label.is_empty() { &shape.type_name } else { &shape.label }.clone();
+        let name = label_or_type(run.recording.value_shape(value)?).to_owned();
         let (text, is_err) = (spelled(run, frame.value)?, frame.outcome == OutcomeKind::Return);
         Ok(ends_badly(run, frame)?.then_some(Self { name, text, is_uncaught: true, is_err }))
     }
@@ -79,12 +79,12 @@ pub(super) struct ErrorFilter {
 
 impl ErrorFilter {
     pub fn new(errors: Errors, names: &str) -> Self {
-        let names = names.split([',', ' ']).filter_map(|name| name.rsplit(['.', ':']).next());
+        let names = names.split([',', ' ']).map(last_segment);
         Self { errors, names: names.filter(|name| !name.is_empty()).map(str::to_owned).collect() }
     }
 
     pub fn takes(&self, raised: &Raised) -> bool {
-        let own = raised.name.rsplit(['.', ':']).next().unwrap_or_default();
+        let own = last_segment(&raised.name);
         let is_named = match self.names.is_empty() {
             true => !ROUTINE.contains(&own),
             false => self.names.iter().any(|name| name == own),

@@ -64,7 +64,7 @@ impl Seeker {
     /// `test` is what a question's `test` takes.
     pub fn new(recording: Arc<Recording>, test: Option<&str>) -> Result<Self> {
         let params = [("run", recording.id()), ("test", test.unwrap_or_default())];
-        let request = Request::new(&TESTS, Door::Terminal, params.map(|(a, b)| (a.into(), b.into())))?;
+        let request = Request::of(&TESTS, Door::Terminal, &params)?;
         let test = Run::new(&request, &recording)?.test;
         Ok(Self { recording, request, test, errors: OnceCell::new() })
     }

@@ -10,6 +10,7 @@ use super::{Breakpoint, Kind, Leg, Position};
 use crate::budget::Room;
 use crate::expr::{Locals, Now, Scope};
 use crate::filter::{Columns, Condition};
+use crate::once::once;
 use crate::run::Run;
 use crate::text::Text;
 use crate::{Door, Result};
@@ -151,10 +152,7 @@ impl<'a> Lane<'a> {
                 Stops::Listed(Box::new(along(changes.events(run, judge.condition.as_mut())?)))
             }
             Kind::Errors(filter) => {
-                let all = match errors.get() {
-                    Some(all) => all,
-                    None => all_errors(run).map(|all| errors.get_or_init(|| all))?,
-                };
+                let all = once(errors, || all_errors(run))?;
                 let is_taken = move |event: &&Event| event.raised.as_ref().is_some_and(|it| filter.takes(it));
                 Stops::Listed(Box::new(along(all).filter(is_taken)))
             }

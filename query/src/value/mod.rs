@@ -3,7 +3,7 @@
 mod shown;
 
 use backstory_store::Value;
-use backstory_store::model::{DELETED, Language, MOVED, Node, ShapeKind};
+use backstory_store::model::{DELETED, Language, MOVED, Node, Shape, ShapeKind};
 
 pub(crate) use self::shown::{Named, Shown};
 
@@ -45,6 +45,16 @@ impl From<Value> for Datum {
 /// Whether a variable was moved out or unbound.
 pub(crate) fn is_gone(value: &Value) -> bool {
     matches!(value.missing(), Some(MOVED | DELETED))
+}
+
+/// Whether nothing is known of it.
+pub(crate) fn is_unread(value: &Value) -> bool {
+    matches!(value.content().kind(), ShapeKind::Omitted | ShapeKind::Missing)
+}
+
+/// A value's variant or class, or else its type.
+pub(crate) fn label_or_type(shape: &Shape) -> &str {
+    if shape.label.is_empty() { &shape.type_name } else { &shape.label }
 }
 
 /// Whether a language's variables refer to objects, whose fields are known by name.

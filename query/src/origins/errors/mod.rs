@@ -14,7 +14,7 @@ use self::trace::Tracer;
 use super::place::Site;
 use crate::Result;
 use crate::run::Run;
-use crate::value::payload;
+use crate::value::{label_or_type, payload};
 
 /// Exceptions that end loops and generators.
 pub(crate) const ROUTINE: [&str; 3] = ["StopIteration", "StopAsyncIteration", "GeneratorExit"];
@@ -156,5 +156,5 @@ pub(crate) fn type_of(run: &Run, stop: &Stop) -> Result<String> {
     let Some(id) = stop.value else { return Ok(String::new()) };
     let value = run.recording.value(id)?;
     let shape = payload(&value).filter(|_| stop.kind == ErrorKind::Err).unwrap_or(&value).shape();
-    Ok(if shape.label.is_empty() { &shape.type_name } else { &shape.label }.clone())
+    Ok(label_or_type(shape).to_owned())
 }
