@@ -23,6 +23,7 @@ use crate::run::Run;
 use crate::value::Shown;
 use crate::{Result, ids, lookup};
 
+/// So many of the values that a statement read are followed.
 const FOLLOWED: usize = 2;
 /// A message may shorten a value, so only this much of it is looked for.
 const QUOTED_LETTERS: usize = 10;

@@ -339,7 +339,7 @@ impl<'a> Parser<'a> {
     }
 
     fn closing_bracket(&self) -> Option<usize> {
-        let mut scan = Parser { ..*self };
+        let mut scan = *self;
         let mut open = 0_usize;
         loop {
             match scan.rest().chars().next()? {

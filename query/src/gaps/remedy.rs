@@ -31,8 +31,9 @@ pub(crate) fn record_again(run: &Run, without: &[&str], with: &[&str]) -> String
 /// A client of MCP may have no shell, so it is told of the tool where that can do the same.
 fn by_test_tool(run: &Run, with: &[&str]) -> Option<String> {
     let is_known = |pair: &[&str]| ["--include", "--focus", "--keep"].contains(&pair[0]);
-    (run.request.door() == Door::Mcp && !run.tests.is_empty() && with.chunks(2).all(is_known))
-        .then_some(())?;
+    if run.request.door() != Door::Mcp || run.tests.is_empty() || !with.chunks(2).all(is_known) {
+        return None;
+    }
     let had = run.recording.manifest().options.iter().map(String::as_str);
     let words: Vec<_> = had.chain(with.iter().copied()).collect();
     let values = |flag| Vec::from_iter(words.windows(2).filter(|pair| pair[0] == flag).map(|pair| pair[1]));

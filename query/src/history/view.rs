@@ -1,4 +1,4 @@
-//! A Frame as a reply shows it.
+//! A frame as a reply shows it.
 
 use backstory_store::StoredFrame;
 use backstory_store::model::{FunctionId, Step};
@@ -56,7 +56,7 @@ pub(crate) struct Caller {
     pub line: Option<u32>,
 }
 
-/// A Frame without its steps.
+/// A frame without its steps.
 pub(crate) struct Head(FrameView);
 
 impl Head {

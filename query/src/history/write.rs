@@ -1,4 +1,4 @@
-//! A Frame in the text form: the source on the left, what it did on the right.
+//! A frame in the text form: the source on the left, what it did on the right.
 
 use super::FrameView;
 use super::raised::Arrival;

@@ -83,7 +83,11 @@ impl Under {
 }
 
 /// Keeps to one run, and to the tests whose names end so.
-pub(crate) type Filter = About;
+#[derive(Default)]
+pub(crate) struct Filter {
+    pub run: Option<String>,
+    pub test: Option<String>,
+}
 
 impl Entry {
     fn of(row: &Row) -> rusqlite::Result<Self> {

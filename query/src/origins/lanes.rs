@@ -23,7 +23,6 @@ pub(crate) struct Lane {
     pub task: Option<FunctionId>,
     /// It is not the test's, but ran in one of its processes meanwhile.
     pub is_shared: bool,
-    pub calls: u64,
 }
 
 pub(crate) struct Call {
@@ -121,9 +120,8 @@ impl Lanes {
             };
             if lane == lanes.lanes.len() {
                 let task = is_task.then_some(frame.function);
-                lanes.lanes.push(Lane { thread: frame.thread, task, is_shared, calls: 0 });
+                lanes.lanes.push(Lane { thread: frame.thread, task, is_shared });
             }
-            lanes.lanes[lane].calls += 1;
             lanes.switches.extend(switches.into_iter().map(|step| (step, lanes.calls.len())));
             lanes.calls.push(Call { frame, lane });
             Ok(())
@@ -236,18 +234,20 @@ impl Lanes {
         for (call, Call { frame, .. }) in self.calls.iter().enumerate().filter(|_| self.lanes.len() > 1) {
             run.deadline.check()?;
             for segment in run.recording.segments(frame.id)? {
-                let resumptions = run.recording.read_steps(&segment)?;
-                let is_found = |step| {
-                    resumptions
+                let steps = run.recording.read_steps(&segment)?;
+                let is_resumption = |step| {
+                    steps
                         .binary_search_by_key(&step, |row| row.step)
-                        .is_ok_and(|at| resumptions[at].action == Action::Resume)
+                        .is_ok_and(|at| steps[at].action == Action::Resume)
                 };
                 for change in run.recording.read_changes(&segment)?.into_iter().filter(|it| it.object != 0) {
                     let (variable, value, from) = (change.variable, change.value, change.step);
                     let all =
                         holds.entry((threads[frame.thread.0 as usize].process, change.object)).or_default();
                     match all.last_mut().filter(|hold| hold.call == call) {
-                        Some(hold) if hold.variable == variable && hold.value != value && !is_found(from) => {
+                        Some(hold)
+                            if hold.variable == variable && hold.value != value && !is_resumption(from) =>
+                        {
                             if run.recording.value_shape(value)?.type_name
                                 == run.recording.value_shape(hold.value)?.type_name
                             {

@@ -10,6 +10,8 @@ use crate::source::Statement;
 use crate::source::syntax::{bare, decides, has_operator, operands};
 
 const KEYWORDS: [&str; 4] = ["true", "false", "null", "nullptr"];
+/// How far back one run of a statement is followed.
+const MOST_SHOTS: usize = 32;
 
 /// One run of a statement, which may have several lines and so several shots.
 pub(crate) struct Line {
@@ -31,7 +33,7 @@ impl Line {
         let mut first = last;
         // The passes of a loop on one line are runs of their own, but an `await` interrupts one run.
         while is_part(first.saturating_sub(1))
-            && last - first < 32
+            && last - first < MOST_SHOTS
             && (statement.lines.clone().count() > 1
                 || (first - 1..=first).any(|at| film.shots[at].action == Some(Action::Resume))
                 || film.shots[first].action == Some(Action::Suspend))

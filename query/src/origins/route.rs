@@ -145,7 +145,10 @@ pub(crate) fn is_alike(left: &Value, right: &Value) -> bool {
         && (left.shape().label == right.shape().label || is_container(left))
         && same_size
         && left.text().bytes().zip(right.text().bytes()).all(|(left, right)| left == right)
-        && { left.children().iter().zip(right.children()) }
+        && left
+            .children()
+            .iter()
+            .zip(right.children())
             .all(|(left, right)| is_unread(left) || is_unread(right) || is_alike(left, right))
 }
 

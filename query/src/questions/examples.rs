@@ -54,7 +54,7 @@ struct Section {
     examples: Vec<Example>,
 }
 
-/// The functions of the module, type or file, without closures, bodies of modules and tests.
+/// The functions of the module, type or file, without closures and the bodies of modules.
 fn matching(run: &Run, typed: &str) -> Vec<FunctionId> {
     let pattern = Pattern::new(typed);
     let is_match = |&id: &FunctionId| {

@@ -22,6 +22,7 @@ pub(crate) struct Excerpt {
 
 impl Excerpt {
     pub fn around(run: &Run, file: FileId, line: u32, language: Language) -> Result<Self> {
+        // This reports a damaged run, which `text` would take for a file without lines.
         run.recording.source(file)?;
         let text = |line| run.source_line(file, line).ok().flatten();
         // A line of a doc comment runs only as part of a doctest.

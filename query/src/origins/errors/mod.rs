@@ -108,7 +108,7 @@ pub(crate) fn courses(run: &Run, test: Option<TestId>) -> Result<Vec<(Course, Fa
     Tracer::through(run, Search::whole(run, test)?)?.courses()
 }
 
-/// The same, of the errors that the first or last call on one of these paths met. A count is that of
+/// Like [`grouped`], of the errors that the first or last call on one of these paths met. A count is that of
 /// the calls which took the path of the one in which the error began.
 pub(crate) fn sampled(run: &Run, paths: &[PathCount]) -> Result<Vec<Group>> {
     let mut search = Search::sample(run, paths)?;

@@ -111,9 +111,8 @@ fn failure(
         (OutcomeKind::Return, Some(value)) if is_rust => {
             let (entry, variables) = (run.point(frame.entry)?, run.recording.variables()?);
             let may_fail = *fallible.entry(frame.entry).or_insert_with(|| {
-                let own = entry.variables.iter().map(|id| &variables[id.0 as usize]);
-                let declared =
-                    { own }.find(|it| it.role == Role::Return).and_then(|it| it.type_name.as_ref());
+                let mut own = entry.variables.iter().map(|id| &variables[id.0 as usize]);
+                let declared = own.find(|it| it.role == Role::Return).and_then(|it| it.type_name.as_ref());
                 declared.is_none_or(|name| name.contains("Result"))
             });
             (may_fail && run.recording.value_shape(value)?.label == "Err").then_some(ErrorKind::Err)
