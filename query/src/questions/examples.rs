@@ -1,7 +1,7 @@
 //! `/examples`
 
+use backstory_store::CallCount;
 use backstory_store::model::FunctionId;
-use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -70,25 +70,35 @@ fn matching(run: &Run, typed: &str) -> Vec<FunctionId> {
     functions
 }
 
+/// Those that have a kept call in the request's test, other than as a test's own function.
+fn with_examples(run: &Run, functions: Vec<FunctionId>) -> Result<Vec<FunctionId>> {
+    let mut called = Vec::new();
+    for function in functions {
+        let name = short(&run.function(function).name);
+        let is_example = |count: &CallCount| {
+            count.kept > 0
+                && (run.test.is_none() || count.test == run.test)
+                && !count.test.is_some_and(|test| is_test_function(run.test_name(test), name))
+        };
+        if run.recording.call_counts_of(function)?.iter().any(is_example) {
+            called.push(function);
+        }
+    }
+    Ok(called)
+}
+
 fn answer(run: &Run) -> Result<String> {
     let request = run.request;
     let typed = request.text("match").unwrap_or_default();
     let refuse =
         |kind, detail: String| Error::new(kind, detail, "See what ran:").offering(run.ask(&FUNCTIONS));
-    let mut functions = matching(run, typed);
+    let functions = matching(run, typed);
     if functions.is_empty() {
         let detail = format!("No recorded function is in a module, type or file named `{typed}`.");
         return Err(refuse(ErrorKind::NoSuchFunction, detail));
     }
     let dropped = Gap::of_functions(run, &functions)?;
-    let mut called = HashSet::default();
-    for count in run.recording.call_counts()?.iter().filter(|it| run.test.is_none() || it.test == run.test) {
-        let name = short(&run.function(count.function).name);
-        if count.kept > 0 && !count.test.is_some_and(|test| is_test_function(run.test_name(test), name)) {
-            called.insert(count.function);
-        }
-    }
-    functions.retain(|function| called.contains(function));
+    let functions = with_examples(run, functions)?;
     if functions.is_empty() && dropped.is_empty() {
         return Err(refuse(
             ErrorKind::NeverCalled,

@@ -55,22 +55,10 @@ pub(crate) struct FunctionView {
 impl FunctionView {
     /// Those of `functions` that ran in the request's test, the most often called first.
     pub fn of_called(run: &Run, functions: &[FunctionId]) -> Result<Vec<Self>> {
-        /// Up to so many, looking each up is cheaper than reading all counts.
-        const FEW: usize = 16;
         let mut totals = Vec::new();
         for &id in functions {
-            let looked_up;
-            let counts = if functions.len() <= FEW {
-                looked_up = run.recording.call_counts_of(id)?;
-                looked_up.as_slice()
-            } else {
-                let all = run.recording.call_counts()?;
-                &all[all.partition_point(|it| it.function < id)..all.partition_point(|it| it.function <= id)]
-            };
-            let counts = counts.iter().filter(|count| run.test.is_none() || count.test == run.test);
-            let (kept, dropped) =
-                counts.fold((0, 0), |(kept, dropped), it| (kept + it.kept, dropped + it.dropped));
-            totals.push((id, kept, dropped));
+            let calls = run.recording.calls(&[id], run.test)?;
+            totals.push((id, calls.kept(), calls.total() - calls.kept()));
         }
         Ok(Self::of_counts(run, totals))
     }
