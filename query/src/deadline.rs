@@ -11,6 +11,7 @@ const LIMIT: Duration = Duration::from_secs(20);
 /// The clock is read once in this many checks, so that a tight loop may check at every pass.
 const CHECKS_A_READING: u32 = 16;
 
+#[derive(Clone)]
 pub(crate) struct Deadline {
     began: Instant,
     limit: Duration,

@@ -31,6 +31,7 @@ mod once;
 mod origins;
 mod outliers;
 mod page;
+mod parallel;
 mod question;
 mod questions;
 mod receiver;

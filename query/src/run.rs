@@ -63,6 +63,14 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// The same run with the same deadline, and caches of its own.
+    pub fn for_another_thread(&self) -> Result<Self> {
+        Ok(Self {
+            deadline: self.deadline.clone(),
+            ..Self::of_test(self.request, self.recording, self.test)?
+        })
+    }
+
     pub fn id(&self) -> &'a str {
         self.recording.id()
     }

@@ -6,11 +6,7 @@ use backstory_store::model::{FrameId, FunctionId, PathId};
 use crate::expr::{Locals, Now, Scope, Typed};
 use crate::filter::Condition;
 use crate::run::Run;
-use crate::{Result, lookup};
-
-/// The split does not depend on the machine, so neither does the reply.
-const MOST_THREADS: usize = 4;
-const LEAST_CALLS_A_THREAD: usize = 2_000;
+use crate::{Result, lookup, parallel};
 
 /// A call that was picked.
 #[derive(Clone, Copy)]
@@ -28,28 +24,19 @@ pub(crate) fn matching<'a>(
     calls: &[FrameId],
 ) -> Result<(Condition<'a>, Vec<Match>)> {
     let mut condition = Condition::new(run, samples, typed, Locals::InEndOnly)?;
-    let mut shares = calls.chunks(calls.len().div_ceil(MOST_THREADS).max(LEAST_CALLS_A_THREAD));
-    let own = shares.next().unwrap_or_default();
-    let (request, recording) = (run.request, run.recording);
-    std::thread::scope(|threads| {
-        let start = |share| {
-            let typed = typed.clone();
-            threads.spawn(move || -> Result<_> {
-                let run = Run::of_test(request, recording, None)?;
-                let mut condition = Condition::new(&run, samples, &typed, Locals::InEndOnly)?;
-                let matches = among(&run, &mut condition, share)?;
-                Ok((condition.into_tally(), matches))
-            })
-        };
-        let others: Vec<_> = shares.map(start).collect();
-        let mut matches = among(run, &mut condition, own)?;
-        for other in others {
-            let (tally, later) = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            condition.absorb(tally);
-            matches.extend(later);
-        }
-        Ok((condition, matches))
-    })
+    // An expression remembers its patterns' verdicts, so each thread has a copy.
+    let shares = parallel::split_calls(calls).map(|share| (share, typed.clone()));
+    let found = parallel::map(run, shares, |run, (share, typed)| {
+        let mut condition = Condition::new(run, samples, &typed, Locals::InEndOnly)?;
+        let matches = among(run, &mut condition, share)?;
+        Ok((condition.into_tally(), matches))
+    })?;
+    let mut all = Vec::new();
+    for (tally, matches) in found {
+        condition.absorb(tally);
+        all.extend(matches);
+    }
+    Ok((condition, all))
 }
 
 fn among<'a>(run: &'a Run<'a>, condition: &mut Condition, calls: &[FrameId]) -> Result<Vec<Match>> {

@@ -207,3 +207,21 @@ fn a_globals_field_is_followed_to_the_alias_that_set_it() {
     let why = tape.seal().json("/frames/get@1/why?expr=ONE.balance");
     assert_eq!(column(&why, "hops", "path"), ["ONE.balance", "own.balance"]);
 }
+
+#[test]
+fn errors_all_over_a_long_run_reach_their_one_caller() {
+    let mut tape = Tape::new("fn main() {\nread();\n}\nfn read() {\nlet a = 1;\nErr(7)\n}");
+    tape.call("main", 1, &[]).line(2);
+    for call in 0..12_000 {
+        tape.call("read", 4, &[]).line(5).line(6);
+        match call {
+            5 | 6_000 | 11_990 => tape.give(some(int(7)).labelled("Err")),
+            _ => tape.done(),
+        };
+    }
+    tape.line(3).done();
+    let reply = tape.seal().json("/errors");
+    assert_eq!((&reply["total"], &reply["groups"]), (&3.into(), &1.into()));
+    let group = &reply["errors"][0];
+    assert_eq!((&group["fate"], &group["end"]["function"]), (&"caught".into(), &"main".into()));
+}

@@ -7,10 +7,9 @@ use backstory_store::{PathCount, StoredFrame};
 use foldhash::{HashMap, HashSet};
 
 use super::ErrorKind;
-use crate::Result;
 use crate::origins::film::Film;
 use crate::run::Run;
-use crate::scan;
+use crate::{Result, parallel, scan};
 
 /// A sample begins with so many paths, the rarest, and reads at most so many frames.
 const SAMPLED_PATHS: usize = 1_000;
@@ -45,8 +44,21 @@ pub(super) struct Search {
 
 impl Search {
     pub fn whole(run: &Run, test: Option<TestId>) -> Result<Self> {
+        let span = if test.is_some() { scan::span_of(run, test)? } else { Some(scan::ALL) };
+        let shares = span.into_iter().flat_map(|span| parallel::split_span(run, span));
+        let found = parallel::map(run, shares, |run, span| {
+            let mut search = Self::default();
+            scan::within(run, span, |stored| {
+                if test.is_none() || stored.test == test { search.note(run, stored) } else { Ok(()) }
+            })?;
+            Ok(search.frames)
+        })?;
         let mut search = Self::default();
-        scan::of_test(run, test, |stored| search.note(run, stored))?;
+        for (id, Involved { exit, callees }) in found.into_iter().flatten() {
+            let known = search.frames.entry(id).or_default();
+            known.exit = known.exit.or(exit);
+            known.callees.extend(callees);
+        }
         Ok(search)
     }
 
