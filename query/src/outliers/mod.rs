@@ -11,12 +11,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::values::Census;
-use crate::Result;
 use crate::listing::Listing;
 use crate::run::Run;
+use crate::{Result, parallel};
 
 /// Of more calls than this, only the first and the last have their values read.
-const MOST_READ: u64 = 100_000;
+const MOST_READ: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -54,30 +54,49 @@ fn nearest(calls: &[FrameId], call: FrameId) -> Option<FrameId> {
     calls.get(calls.partition_point(|&other| other < call).saturating_sub(1)).copied()
 }
 
+/// The kept calls that have their values read, in call order.
+fn at_both_ends(listing: &Listing) -> Result<Vec<FrameId>> {
+    let mut calls: Vec<(u64, FrameId)> = Vec::new();
+    for backward in [false, true] {
+        let start = if backward { listing.total().saturating_sub(1) } else { 0 };
+        let (untaken, most) = (calls.last().map_or(0, |it| it.0 + 1), calls.len() + MOST_READ / 2);
+        for call in listing.starting_at(start, backward)? {
+            match call? {
+                (position, _) if position < untaken || calls.len() == most => break,
+                (position, Call::Kept(id)) => calls.push((position, id)),
+                _ => {}
+            }
+        }
+    }
+    calls.sort_unstable();
+    Ok(calls.into_iter().map(|(_, id)| id).collect())
+}
+
+type Censuses = BTreeMap<FunctionId, Census>;
+
+fn take_censuses(run: &Run, calls: &[FrameId]) -> Result<Censuses> {
+    let mut censuses = Censuses::new();
+    for &id in calls {
+        run.deadline.check()?;
+        if let Some(stored) = run.recording.frame(id)? {
+            censuses.entry(stored.frame.function).or_default().add(run, &stored)?;
+        }
+    }
+    Ok(censuses)
+}
+
 pub(crate) fn find(run: &Run, listing: &Listing) -> Result<Found> {
     let mut paths: BTreeMap<FunctionId, Vec<PathCount>> = BTreeMap::new();
     listing.paths()?.into_iter().for_each(|path| paths.entry(path.function).or_default().push(path));
 
-    let mut censuses: BTreeMap<FunctionId, Census> = BTreeMap::new();
-    let (mut read, mut unread_from) = (0, 0);
-    for backward in [false, true] {
-        let start = if backward { listing.total().saturating_sub(1) } else { 0 };
-        let mut ids = Vec::new();
-        for call in listing.starting_at(start, backward)? {
-            match call? {
-                (position, _) if position < unread_from || ids.len() as u64 == MOST_READ / 2 => break,
-                (position, Call::Kept(id)) => ids.push((position, id)),
-                _ => {}
-            }
-        }
-        ids.sort_unstable();
-        for (position, id) in ids {
-            run.deadline.check()?;
-            let Some(stored) = run.recording.frame(id)? else { continue };
-            censuses.entry(stored.frame.function).or_default().add(run, &stored)?;
-            (read, unread_from) = (read + 1, position + 1);
-        }
+    let mut censuses = Censuses::new();
+    let calls = at_both_ends(listing)?;
+    for (function, later) in
+        parallel::map(run, parallel::split_calls(&calls), take_censuses)?.into_iter().flatten()
+    {
+        censuses.entry(function).or_default().absorb(later);
     }
+    let read = censuses.values().map(Census::calls).sum();
 
     let mut oddities = Vec::new();
     for (function, paths) in &paths {

@@ -37,9 +37,19 @@ impl Tally {
         }
     }
 
+    fn absorb(&mut self, later: Self) {
+        for (class, calls) in later.0 {
+            self.0.entry(class).or_default().extend(calls);
+        }
+    }
+
+    fn calls(&self) -> u64 {
+        self.0.values().map(|calls| calls.len() as u64).sum()
+    }
+
     /// `phrase` makes a class into words.
     fn rare(&self, aspect: Aspect, phrase: impl Fn(&str, &str) -> String) -> Vec<Oddity> {
-        let all = self.0.values().map(|calls| calls.len() as u64).sum();
+        let all = self.calls();
         let Some((usual, most)) = self.0.iter().min_by_key(|(_, calls)| Reverse(calls.len())) else {
             return Vec::new();
         };
@@ -62,8 +72,8 @@ struct Part {
     /// By variant, type, sign or emptiness.
     sorts: Tally,
     exact: Tally,
-    sizes: Vec<(f64, FrameId)>,
-    is_length: bool,
+    numbers: Vec<(f64, FrameId)>,
+    lengths: Vec<(f64, FrameId)>,
 }
 
 impl Part {
@@ -101,12 +111,15 @@ impl Part {
             self.exact.add(&if is_quoted { format!("{:?}", node.text) } else { node.text.to_owned() }, call);
         }
         let known_length = length.filter(|&length| length != Node::UNKNOWN_LENGTH).map(|it| it as f64);
-        if let Some(size) = number.filter(|number| number.is_finite()).or(known_length)
-            && (self.sizes.is_empty() || self.is_length == length.is_some())
-        {
-            self.is_length = length.is_some();
-            self.sizes.push((size, call));
-        }
+        self.numbers.extend(number.filter(|number| number.is_finite()).map(|number| (number, call)));
+        self.lengths.extend(known_length.map(|length| (length, call)));
+    }
+
+    fn absorb(&mut self, later: Self) {
+        self.sorts.absorb(later.sorts);
+        self.exact.absorb(later.exact);
+        self.numbers.extend(later.numbers);
+        self.lengths.extend(later.lengths);
     }
 
     fn oddities(mut self, name: &str) -> Vec<Oddity> {
@@ -133,7 +146,10 @@ impl Part {
     }
 
     fn extremes(&mut self, name: &str) -> Vec<Oddity> {
-        let sizes = &mut self.sizes;
+        // Numbers and lengths do not compare, so those count that the first call had.
+        let first = |sizes: &[(f64, FrameId)]| sizes.first().map_or(u64::MAX, |it| it.1.0);
+        let is_length = first(&self.lengths) < first(&self.numbers);
+        let sizes = if is_length { &mut self.lengths } else { &mut self.numbers };
         if sizes.len() < LEAST_MEASURED {
             return Vec::new();
         }
@@ -143,7 +159,7 @@ impl Part {
         let margin = (high - low).max(high.abs() / 10.0) * FAR;
         let below = &sizes[..sizes.partition_point(|it| it.0 < low - margin)];
         let above = &sizes[sizes.partition_point(|it| it.0 <= high + margin)..];
-        let name = if self.is_length { format!("len({name})") } else { name.to_owned() };
+        let name = if is_length { format!("len({name})") } else { name.to_owned() };
         // Past 2^53 the digits of a float are not those that were recorded.
         let number = |it: f64| if it.abs() < 9e15 { it.to_string() } else { format!("about {it:.2e}") };
         let range = |from, to| match from == to {
@@ -174,6 +190,21 @@ pub(super) struct Census {
 }
 
 impl Census {
+    pub fn calls(&self) -> u64 {
+        self.endings.calls()
+    }
+
+    /// Adds the census of later calls.
+    pub fn absorb(&mut self, later: Self) {
+        self.endings.absorb(later.endings);
+        for (path, calls) in later.returning {
+            self.returning.entry(path).or_default().extend(calls);
+        }
+        for (name, part) in later.parts {
+            self.parts.entry(name).or_default().absorb(part);
+        }
+    }
+
     pub fn returning_by(&self, path: PathId) -> &[FrameId] {
         self.returning.get(&path).map_or(&[], Vec::as_slice)
     }

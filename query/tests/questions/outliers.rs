@@ -80,3 +80,18 @@ fn a_java_string_has_the_length_that_java_gives_it() {
     let found = tape.seal().json("/outliers?fn=greet");
     assert_eq!(found["outliers"][0]["reasons"][0]["why"], "len(name) is 300, against 3 in most");
 }
+
+#[test]
+fn thousands_of_calls_are_judged_as_one_lot() {
+    let mut tape = Tape::new(SOURCE);
+    for call in 0..5_000 {
+        let price = if [100, 2_500, 4_900].contains(&call) { -1 } else { 7 };
+        // The ninth code is rare, but among so many distinct ones that is nothing odd.
+        tape.call("net", 1, &[("price", int(price)), ("code", int(call / 600))]).line(2).done();
+    }
+    let found = tape.seal().json("/outliers?fn=net");
+    assert_eq!((&found["read"], &found["total"]), (&5_000.into(), &1.into()));
+    let outlier = &found["outliers"][0];
+    assert_eq!(outlier["reasons"][0]["why"], "price is negative, against a number from 0 up in 4997");
+    assert_eq!(["call", "last"].map(|it| spelled(&outlier[it]["args"][1]["value"])), ["0", "8"]);
+}
