@@ -42,6 +42,7 @@ pub struct TableWriter {
     rows: u64,
     /// The open part's finished pages.
     pages: Vec<EncodedPage>,
+    page_bytes: usize,
     parts: Vec<PartInfo>,
     bytes: u64,
     compressor: Option<zstd::bulk::Compressor<'static>>,
@@ -69,6 +70,7 @@ impl TableWriter {
             page_rows: 0,
             rows: 0,
             pages: Vec::new(),
+            page_bytes: 0,
             parts: Vec::new(),
             bytes: 0,
             compressor: None,
@@ -109,9 +111,9 @@ impl TableWriter {
         self.rows
     }
 
-    /// The size of the parts that have been written.
+    /// The size of the parts that have been written, and of the pages that a checkpoint would write.
     pub fn bytes(&self) -> u64 {
-        self.bytes
+        self.bytes + self.page_bytes as u64
     }
 
     pub fn error(&self) -> Option<&Error> {
@@ -210,8 +212,8 @@ impl TableWriter {
             Err(error) => self.error = Some(Error::io("encode", &self.next_path(), error)),
         }
         self.clear_page();
-        let bytes: usize = self.pages.iter().flat_map(|page| &page.columns).map(|(body, _)| body.len()).sum();
-        if bytes >= PART_BYTES || self.pages.len() * self.schema.page_rows >= PART_ROWS {
+        self.page_bytes = self.pages.iter().flat_map(|page| &page.columns).map(|(body, _)| body.len()).sum();
+        if self.page_bytes >= PART_BYTES || self.pages.len() * self.schema.page_rows >= PART_ROWS {
             self.end_part();
         }
     }
@@ -221,6 +223,7 @@ impl TableWriter {
             self.error = self.write_part().err();
         }
         self.pages.clear();
+        self.page_bytes = 0;
         self.clear_page();
     }
 

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use backstory_store::model::{Language, Node, Shape, ShapeKind, Step};
 use backstory_store::{RunInfo, Store};
 
 use crate::folder::ids;
@@ -171,4 +172,24 @@ fn cleaning_takes_what_a_killed_seal_removal_or_import_has_left() {
     assert!(store.clean(u64::MAX).unwrap().is_empty());
     assert!(!left.iter().any(|folder| folder.exists()));
     store.recording(None).unwrap().verify().unwrap();
+}
+
+#[test]
+fn a_runs_size_counts_what_a_checkpoint_writes() {
+    let dir = tempfile::tempdir().unwrap();
+    let mut writer = Store::open(dir.path()).unwrap().begin(RunInfo::default()).unwrap();
+    let (kind, language, mut random) = (ShapeKind::Int, Language::Rust, fastrand::Rng::with_seed(1));
+    let shape = writer.shape(Shape {
+        kind,
+        language,
+        type_name: "u64".into(),
+        label: String::new(),
+        fields: Vec::new(),
+    });
+    // Too few for a part, and they cannot be stored in less than eight bytes each.
+    for _ in 0..20_000 {
+        let text = &random.u64(..).to_string();
+        writer.node(Node { shape, text, children: &[], cut_from: None, seen: Step(1) });
+    }
+    assert!(writer.bytes() > 15_000 * 8, "{}", writer.bytes());
 }
