@@ -57,6 +57,15 @@ impl Error {
         }
     }
 
+    /// For a run that was open when another process removed it.
+    pub(crate) fn removed(run: &str) -> Self {
+        Self::new(
+            ErrorKind::NotFound,
+            format!("run {run} has been removed"),
+            "`backstory runs` lists the others",
+        )
+    }
+
     pub(crate) fn damaged(run: &str, cause: impl Display) -> Self {
         Self::new(
             ErrorKind::Damaged,

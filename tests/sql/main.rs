@@ -304,3 +304,14 @@ fn a_damaged_run_or_installation_is_named() {
     let error = Engine::at(&fixture.dir.path().join("backstory-sql")).err().unwrap();
     assert!(error.kind == ErrorKind::Unavailable && error.hint.contains("install"));
 }
+
+#[test]
+fn a_run_that_is_removed_meanwhile_is_not_called_damaged() {
+    let Fixture { dir, recording, engine } = fixture();
+    Store::open(dir.path()).unwrap().remove(recording.id()).unwrap();
+    let error = engine.run(&recording, "SELECT * FROM frames", &Limits::default()).unwrap_err();
+    assert_eq!(
+        (error.kind, error.detail),
+        (ErrorKind::NotFound, format!("run {} has been removed", recording.id()))
+    );
+}

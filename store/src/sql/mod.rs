@@ -107,6 +107,7 @@ impl Engine {
 
     pub fn run(&self, recording: &Recording, sql: &str, limits: &Limits) -> Result<Rows> {
         self.ask(Subject::Run(recording.id().to_owned()), recording.dir().parent(), sql, limits)
+            .map_err(|error| if recording.dir().exists() { error } else { Error::removed(recording.id()) })
     }
 
     /// Runs a query over a folder that is as [`across`] describes.

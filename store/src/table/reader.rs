@@ -195,8 +195,7 @@ impl Table {
         };
         let checked = match read() {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !self.files.dir.exists() => {
-                let detail = format!("run {} has been removed", self.files.run);
-                return Err(Error::new(ErrorKind::NotFound, detail, "`backstory runs` lists the others"));
+                return Err(Error::removed(&self.files.run));
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err("it is missing".into()),
             other => other.cannot("read", &path)?,
