@@ -37,8 +37,28 @@ impl<'a> Record<'a> {
         self.payload.get(16..)?.get(..usize::try_from(self.word(1)?).ok()?)
     }
 
+    /// A word that is a step's number. No counter gets near the limit, so sums of what passes cannot overflow.
+    #[inline]
+    pub fn step_at(&self, index: usize) -> Option<u64> {
+        self.word(index).filter(|step| *step < 1 << 62)
+    }
+
     #[inline]
     pub fn step(&self) -> Option<u64> {
-        matches!(self.tag, Tag::Site | Tag::Rejoin | Tag::Unwound | Tag::Printed).then(|| self.word(0))?
+        matches!(self.tag, Tag::Site | Tag::Rejoin | Tag::Unwound | Tag::Printed).then(|| self.step_at(0))?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_that_no_counter_reaches_is_no_step() {
+        let step_of = |number| {
+            let bytes = [Head::new(Tag::Site, 0, 0, 1).0, number].map(u64::to_le_bytes).concat();
+            records(&bytes).next().unwrap().step()
+        };
+        assert_eq!([7, 1 << 50, u64::MAX].map(step_of), [Some(7), Some(1 << 50), None]);
     }
 }

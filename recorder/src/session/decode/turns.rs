@@ -32,7 +32,7 @@ impl Decoder<'_> {
                     let legend = &self.sink.catalogue.modules.get(usize::from(record.head.plan()))?.legend;
                     steps +=
                         u64::from(legend.sites.get(record.head.index() as usize)?.kind == SiteKind::Line);
-                    (last_step, *has_stepped) = (record.word(0)?, true);
+                    (last_step, *has_stepped) = (record.step_at(0)?, true);
                     self.steps = self.steps.max(last_step);
                     continue;
                 }
@@ -58,13 +58,13 @@ impl Decoder<'_> {
                     if report.running() == running.as_deref() || !report.runs_on_main_thread() {
                         continue;
                     }
-                    (*running, last_step) = (report.running().map(String::from), record.word(0)?);
+                    (*running, last_step) = (report.running().map(String::from), record.step_at(0)?);
                     // What the runner started before stays with the test before.
                     *has_stepped = true;
                     Turn::Test(running.clone())
                 }
                 Tag::Printed if record.head.index() == Channel::TestName as u32 => {
-                    last_step = record.word(0)?;
+                    last_step = record.step_at(0)?;
                     let name = String::from_utf8_lossy(record.text()?).into_owned();
                     self.roster.allow_again(identity.process, &name, &self.sink.nodes.writer);
                     Turn::Test(Some(name).filter(|name| !name.is_empty()))
@@ -79,7 +79,7 @@ impl Decoder<'_> {
                     continue;
                 }
                 Tag::Spawned => {
-                    let (serial, step) = (record.word(0)? as u32, record.word(1)?);
+                    let (serial, step) = (record.word(0)? as u32, record.step_at(1)?);
                     // The spawner may have begun, or turned to another test, since its ring was read.
                     let is_read = serial == identity.serial || self.roster.has_read(serial, step);
                     if !is_read && *rounds_waited < MAX_ROUNDS_WAITED {

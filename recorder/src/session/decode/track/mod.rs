@@ -232,7 +232,7 @@ impl Track {
         let frame = self.stack.last().map(|top| top.frame.id);
         sink.nodes.writer.output(Output {
             thread: self.thread,
-            step: Step(record.word(0)?),
+            step: Step(record.step_at(0)?),
             frame,
             stream: stream.into(),
             text,
@@ -252,7 +252,7 @@ impl Track {
         match record.tag {
             Tag::Park => return (0..record.head.index()).try_for_each(|_| self.park(sink)),
             Tag::Unwound => {
-                self.last = Step(record.word(0)?);
+                self.last = Step(record.step_at(0)?);
                 self.apply_sightings(sink);
                 self.observed.sightings.clear();
                 if self.gap.is_none() && Some(self.stack[self.base()?].frame.id) == self.root {
@@ -271,7 +271,7 @@ impl Track {
         let site =
             sink.catalogue.modules.get(usize::from(module))?.legend.sites.get(record.head.index() as usize)?;
         let (kind, body, point, is_quiet) = (site.kind, site.body, site.point, site.is_quiet);
-        let last = record.word(0).map_or(self.last, Step);
+        let last = if record.payload.is_empty() { self.last } else { Step(record.step_at(0)?) };
         let mut next = Step(
             (last.0 + 1).checked_sub(if record.tag == Tag::Rejoin { 2 } else { site.ticks.into() })?.max(1),
         );

@@ -19,7 +19,7 @@ impl Track {
         let outward = |point: &u32| legend.bodies[legend.points[*point as usize].body as usize].caller?.1;
         let point = std::iter::successors(site.map(|site| site.point), outward).last();
         let line = point.map_or(0, |point| legend.points[point as usize].line.1);
-        self.spawner = Some((FrameId(record.word(1)?), line, (record.word(0)? >> 32) as u32));
+        self.spawner = Some((FrameId(record.step_at(1)?), line, (record.word(0)? >> 32) as u32));
         Some(())
     }
 
