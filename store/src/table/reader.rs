@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use super::part::{Columns, Page, Part, Row};
 use super::{Cache, Layout, part_name};
-use crate::error::{Context, Error, ErrorKind, Result};
+use crate::error::{Context, Error, Result};
 use crate::schema::Schema;
 
 const PART_CACHE_BYTES: usize = 24 << 20;
