@@ -14,6 +14,8 @@ pub struct Settings {
     pub keep: Keep,
     pub values: ValueLimits,
     pub sizes: SizeLimits,
+    /// The most that events which wait to be decoded may take on disk.
+    pub spill_bytes: u64,
     pub injection: Option<Injection>,
     /// The job was cancelled, and will be killed in seconds.
     pub is_hurried: AtomicBool,

@@ -23,7 +23,7 @@ pub struct Plan {
     #[command(flatten)]
     interpreter: Interpreter,
     /// How often each thing but PySnooper is timed; the median counts
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
     /// How often the workload goes through sqlparse's sample files
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]

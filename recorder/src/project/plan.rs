@@ -67,6 +67,7 @@ impl Project {
         let sizes = SizeLimits { test_steps, ..self.config.sizes };
         Ok((
             Settings {
+                spill_bytes: u64::MAX,
                 scope,
                 keep,
                 values: self.config.values,

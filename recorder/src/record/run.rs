@@ -49,7 +49,8 @@ pub(super) fn run(command: &[OsString], options: &Options, conduct: &Conduct) ->
         options: options.flags(),
         limits: settings.values,
     })?;
-    settings.sizes.run_bytes = settings.sizes.run_bytes.min(share_of_disk(store.dir()));
+    let share = share_of_disk(store.dir());
+    (settings.sizes.run_bytes, settings.spill_bytes) = (settings.sizes.run_bytes.min(share), share / 2);
     let settings = Arc::new(settings);
     provenance::note_beginning(&project, &mut writer)?;
     conduct.injection.inspect(|injection| writer.mark_injected(injection.what.clone()));

@@ -51,7 +51,7 @@ fn status() -> Status {
 fn settings(root: &Path) -> Settings {
     let (scope, values) = (Scope::new(root), ValueLimits::DEFAULT);
     let (keep, sizes, injection, is_hurried) = Default::default();
-    Settings { scope, keep, values, sizes, injection, is_hurried }
+    Settings { scope, keep, values, sizes, spill_bytes: u64::MAX, injection, is_hurried }
 }
 
 /// A folder whose code is recorded.

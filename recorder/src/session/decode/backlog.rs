@@ -148,14 +148,13 @@ impl Backlog {
     }
 
     fn spill_last(&mut self, limits: &mut Limits<'_>, sink: &Sink) {
-        let has_room = limits.waiting_bytes - limits.memory_bytes < limits.settings.sizes.run_bytes;
-        let Some(last) = self
-            .chunks
-            .back_mut()
-            .filter(|last| last.file.is_none() && limits.memory_bytes > MAX_MEMORY_BYTES && has_room)
-        else {
-            return;
+        let spilled = limits.waiting_bytes - limits.memory_bytes;
+        let is_due = |last: &&mut Chunk| {
+            last.file.is_none()
+                && limits.memory_bytes > MAX_MEMORY_BYTES
+                && spilled + last.length <= limits.settings.spill_bytes
         };
+        let Some(last) = self.chunks.back_mut().filter(is_due) else { return };
         limits.files += 1;
         let path = sink.nodes.writer.scratch_dir().join(format!("events-{}", limits.files));
         if std::fs::write(&path, &last.bytes).is_ok() {
