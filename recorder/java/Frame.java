@@ -18,7 +18,7 @@ public final class Frame {
     Class<?> owner;
     /** The name of the method that it is calling, until that turns out to be recorded. */
     int expected;
-    /** Not 0 if an earlier call of the line did not. */
+    /** Not 0 if an earlier call of the line did not, or if unrecorded code has called back during the line. */
     int missed;
     /** No unrecorded code lies between it and the frame below. */
     boolean isDirect;

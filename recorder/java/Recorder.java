@@ -88,6 +88,10 @@ final class Recorder {
             writes.add(caller.takeWrites());
         } else {
             writes.add(Writes.ANYTHING);
+            if (caller != null) {
+                // The code in between goes on when this returns.
+                caller.missed = 1;
+            }
         }
         if (caller == null && worker.task != null && !isRunningTest) {
             takeUp(worker.task);

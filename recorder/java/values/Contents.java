@@ -50,7 +50,9 @@ final class Contents {
                 Object[] all = array(container, parts[0]);
                 return ring(all, 0, all.length, Guards.ARRAYS);
             case ARRAY_PREFIX:
-                return ring(array(container, parts[0]), 0, (int) walk.measure(container, parts[1]), Guards.JDK);
+                // Recorded code can store in an array that it can reach, as a subclass of Vector can.
+                int group = parts[0].group == Guards.JDK ? Guards.JDK : Guards.ARRAYS;
+                return ring(array(container, parts[0]), 0, (int) walk.measure(container, parts[1]), group);
             case RING:
             case COUNTED_RING:
                 Object[] ring = array(container, parts[0]);

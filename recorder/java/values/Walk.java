@@ -112,6 +112,8 @@ final class Walk {
         packed += leaves.add(object, layout, limits, room);
         int group = layout.content.form == Shape.PRIMITIVES ? Guards.ARRAYS : Guards.JDK;
         group = layout.kind == Kind.BUILDER ? Guards.BUILDERS : group;
+        // A subclass can assign the protected fields.
+        group = layout.kind == Kind.BYTES_WRITTEN && !Layout.isOfJdk(object.getClass()) ? Guards.ANY : group;
         watch.others.add(index, room, Guards.LEAF, group, current, program.hashFrom(start));
     }
 

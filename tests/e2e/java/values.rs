@@ -69,6 +69,18 @@ fn every_change_in_place_shows_on_the_line_that_made_it() {
 }
 
 #[test]
+fn changes_through_protected_fields_and_after_a_callback_are_seen_at_once() {
+    require!("javac");
+    for jdk in jdks() {
+        let project = compiled(jdk, "Indirect");
+        project.record(&jdk.command(&["Indirect"])).succeeded();
+        let calls = project.ask(&["frames", "take"]);
+        let shown = items(&calls["frames"]).iter().map(|frame| argument(frame, "value"));
+        assert_eq!(Vec::from_iter(shown), ["[1]", "[\"z\"]", "[]"]);
+    }
+}
+
+#[test]
 fn reading_calls_no_method_loads_no_class_takes_no_lock_and_keeps_nothing_alive() {
     require!("javac");
     for jdk in jdks() {
