@@ -186,6 +186,16 @@ fn compare_lists(old: &Value, new: &Value) -> Option<Vec<Difference>> {
     Some(gather(new, pushed.map(|(at, item)| added(format!("[{at}]"), item)).collect(), is_many_items))
 }
 
+/// Whether a new order of a map's keys is the program's doing. A hash table gets one as it grows.
+fn has_order(old: &Value, new: &Value) -> bool {
+    match new.shape().language {
+        Language::Python => true,
+        // A subclass of `LinkedHashMap` may have any name.
+        Language::Java => new.shape().type_name.contains("Linked") || item_count(old) == item_count(new),
+        _ => false,
+    }
+}
+
 /// `None` if only the whole map says it.
 fn compare_maps(old: &Value, new: &Value) -> Option<Vec<Difference>> {
     let key = |key: &Value| key_text(key, LONGEST_KEY_BYTES);
@@ -203,15 +213,21 @@ fn compare_maps(old: &Value, new: &Value) -> Option<Vec<Difference>> {
             }
         }
     } else {
-        let mut unmatched: HashMap<_, _> =
-            entries(old).map(|(name, it)| Some((key(name)?, it))).collect::<Option<_>>()?;
+        let mut unmatched: HashMap<_, _> = entries(old)
+            .enumerate()
+            .map(|(rank, (name, it))| Some((key(name)?, (rank, it))))
+            .collect::<Option<_>>()?;
         if unmatched.len() < entries(old).count() {
             return None;
         }
+        let (mut last_rank, mut is_reordered) = (0, false);
         for (name, value) in entries(new) {
             let text = key(name)?;
             let differing = match unmatched.remove(&text) {
-                Some(old) => part(old, value, || format!("[{text}]")),
+                Some((rank, old)) => {
+                    is_reordered |= rank < std::mem::replace(&mut last_rank, rank);
+                    part(old, value, || format!("[{text}]"))
+                }
                 // It may have been there before, beyond the limit.
                 None if old.cut_from().is_some() => None,
                 None => Some(added(format!("[{text}]"), value)),
@@ -221,7 +237,7 @@ fn compare_maps(old: &Value, new: &Value) -> Option<Vec<Difference>> {
             }
             parts.extend(differing);
         }
-        if !unmatched.is_empty() && new.cut_from().is_none() {
+        if is_reordered && has_order(old, new) || !unmatched.is_empty() && new.cut_from().is_none() {
             return None;
         }
     }

@@ -209,3 +209,13 @@ fn the_longest_name_of_a_variable_wins() {
     assert_eq!(changes_of(&run.json("/frames/f@1")["steps"][1]), "cls._instance.depth = 4");
     assert_eq!(last(&run, "cls._instance.depth"), "int: 4");
 }
+
+#[test]
+fn a_dict_s_order_is_part_of_its_value() {
+    let keyed = |keys: &[&str]| dict(keys.iter().map(|key| (string(key), int(0))).collect::<Vec<_>>());
+    check(&[
+        (keyed(&["a", "b"]), keyed(&["b", "a"]), "v = {'b': 0, 'a': 0}"),
+        (keyed(&["a", "b"]), keyed(&["b", "a", "c"]), "v = {'b': 0, 'a': 0, 'c': 0}"),
+        (keyed(&["a", "b"]), keyed(&["a", "b", "c"]), r#"v["c"] = 0"#),
+    ]);
+}
