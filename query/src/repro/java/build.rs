@@ -219,6 +219,9 @@ impl Builder<'_> {
         if ["Tree", "SkipList", "Priority"].iter().any(|mark| simple.contains(mark)) {
             self.doubts.note(format!("A {simple} is made without a comparator."));
         }
+        if simple == "LinkedHashMap" {
+            self.doubts.note("A LinkedHashMap is made in insertion order, even if it kept access order.");
+        }
         if is_among(simple, COLLECTIONS) {
             return Ok(self.names.imported(class));
         }
