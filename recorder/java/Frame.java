@@ -16,8 +16,10 @@ public final class Frame {
     boolean usesStatics;
     /** The method's class, if it uses static fields. */
     Class<?> owner;
-    /** The name of the method that it is calling, until that turns out to be recorded. */
+    /** The signature of the method that it is calling, until that turns out to be recorded. */
     int expected;
+    /** That call's {@link Receivers#serial}. */
+    int receiver;
     /** Not 0 if an earlier call of the line did not, or if unrecorded code has called back during the line. */
     int missed;
     /** No unrecorded code lies between it and the frame below. */
@@ -29,7 +31,7 @@ public final class Frame {
     boolean hasReturned;
 
     boolean hasStores;
-    /** The exception that a {@code finally} or the like will throw again. */
+    /** The exception that a {@code finally} or the like is throwing again. */
     Object passing;
 
     /** What these counters of its thread were when its variables were last looked at. */
@@ -111,6 +113,17 @@ public final class Frame {
             scope = -1;
         }
         return slot;
+    }
+
+    /** Whether the call that it announced has led straight to this one, whose arguments are stored. */
+    @ForceInline
+    boolean hasCalled(Frame callee) {
+        Method called = callee.method();
+        if (expected != called.signature) {
+            return false;
+        }
+        // A library's class may pass a call on to a recorded object, and then go on.
+        return !called.hasReceiver || receiver != 0 && receiver == Receivers.serial(callee.slots[0].object);
     }
 
     /** What its line may have written so far, if all its calls have ended or led to recorded code. */

@@ -8,7 +8,9 @@ final class Method {
 
     final Limits limits;
     /** What a caller announces when it means this method. */
-    final int name;
+    final int signature;
+    /** It is the first variable. */
+    final boolean hasReceiver;
 
     final long enterSite;
     final long exitSite;
@@ -52,7 +54,8 @@ final class Method {
 
     Method(int plan, Limits limits, ByteBuffer in) {
         this.limits = limits;
-        name = in.getInt();
+        signature = in.getInt();
+        hasReceiver = in.getInt() != 0;
         enterSite = Ring.subject(plan, in.getInt());
         exitSite = Ring.following(enterSite, 1);
         lookSite = Ring.following(enterSite, 2);

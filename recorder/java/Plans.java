@@ -34,6 +34,7 @@ final class Plans {
     static void add(byte[] message) {
         ByteBuffer in = ByteBuffer.wrap(message).order(ByteOrder.LITTLE_ENDIAN);
         int number = in.getInt();
+        Receivers.addRecorded(text(in));
         if (BY_NUMBER[number] == null) {
             Method[] methods = new Method[in.getInt()];
             for (int index = 0; index < methods.length; index++) {

@@ -108,12 +108,30 @@ public final class Probe {
         store(Double.doubleToRawLongBits(value), frame, variable);
     }
 
-    /** Unless a recorded method of this name begins next, the call may have written to anything. */
+    /** Unless the recorded method with this signature begins next, the call may have written to anything. */
     @Hidden
-    public static void call(Frame frame, int name) {
+    public static void call(Frame frame, int signature) {
         if (frame != null) {
             frame.missed |= frame.expected;
-            frame.expected = name;
+            frame.expected = signature;
+        }
+    }
+
+    @Hidden
+    @DontInline
+    public static void call(Object receiver, Frame frame, int signature) {
+        if (frame != null) {
+            call(frame, signature);
+            frame.receiver = Receivers.serial(receiver);
+        }
+    }
+
+    /** The call only reads, if the collection or iterator is of a plain class. */
+    @Hidden
+    @DontInline
+    public static void look(Object receiver, Frame frame) {
+        if (frame != null && !Receivers.isOfPlainClass(receiver)) {
+            frame.missed = 1;
         }
     }
 
@@ -139,24 +157,20 @@ public final class Probe {
     @Hidden
     @DontInline
     public static void caught(Object exception, Frame frame) {
-        handles(exception, frame, false);
-    }
-
-    /** The handler is the compiler's, and will throw the exception again. */
-    @Hidden
-    @DontInline
-    public static void passes(Object exception, Frame frame) {
-        handles(exception, frame, true);
-    }
-
-    @Hidden
-    private static void handles(Object exception, Frame frame, boolean isPassing) {
         try {
             if (frame != null) {
-                frame.recorder.caught(frame, exception, isPassing);
+                frame.recorder.caught(frame, exception);
             }
         } catch (VirtualMachineError exhausted) {
             // The handler's lines still show.
+        }
+    }
+
+    /** A handler that the compiler made is about to throw its exception again. */
+    @Hidden
+    public static void passes(Object exception, Frame frame) {
+        if (frame != null) {
+            frame.passing = exception;
         }
     }
 

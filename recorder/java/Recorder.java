@@ -82,7 +82,7 @@ final class Recorder {
 
     void begin(Frame frame) {
         Frame caller = depth == 0 ? null : frames[depth - 1];
-        frame.isDirect = caller != null && caller.expected == frame.method().name;
+        frame.isDirect = caller != null && caller.hasCalled(frame);
         if (frame.isDirect) {
             caller.expected = 0;
             writes.add(caller.takeWrites());
@@ -134,11 +134,11 @@ final class Recorder {
         pop(frame, RETURN);
     }
 
-    /** An exception comes to one of the method's handlers. {@code isPassing}: that will throw it again. */
+    /** An exception comes to one of the method's handlers. */
     @DontInline
-    void caught(Frame frame, Object exception, boolean isPassing) {
+    void caught(Frame frame, Object exception) {
         if (arrive(frame, exception)) {
-            frame.passing = isPassing ? exception : null;
+            frame.passing = null;
             ring.publish();
         }
     }

@@ -22,7 +22,7 @@ use backstory_store::model::Step;
 pub(crate) use around::Around;
 pub(crate) use itinerary::Itinerary;
 pub(crate) use loops::Loop;
-pub(crate) use raised::escaping;
+pub(crate) use raised::{Likeness, escaping};
 pub(crate) use reader::{Selection, calling_step};
 pub(crate) use snapshot::{Moment, Snapshot};
 pub(crate) use state::State;

@@ -1,7 +1,7 @@
 //! The exceptions that arrived in a frame, and whether it caught them.
 
-use backstory_store::StoredFrame;
 use backstory_store::model::{Change, OutcomeKind, Role};
+use backstory_store::{StoredFrame, Value};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -24,15 +24,32 @@ pub(crate) struct Arrival {
     pub is_last: bool,
 }
 
-/// The arrival by which the frame ended: the last one with the outcome's content or, if the frame changed
-/// the exception since, with its type.
+/// How well an exception fits what it may have become on its way, since it can gain attributes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Likeness {
+    Type,
+    Message,
+    Content,
+}
+
+impl Likeness {
+    pub fn of(earlier: &Value, later: &Value) -> Option<Self> {
+        (earlier.shape().type_name == later.shape().type_name).then(|| match earlier == later {
+            true => Self::Content,
+            false if earlier.children().first() == later.children().first() => Self::Message,
+            false => Self::Type,
+        })
+    }
+}
+
+/// The arrival by which the frame ended: the last of those that are most like the outcome.
 ///
 /// Identities do not help, since each exception tends to get the address of the one before. Nor are they
 /// needed: `finally` and a bare `raise` make no new arrival, so one that arrives twice was caught between.
 pub(crate) fn escaping(run: &Run, stored: &StoredFrame) -> Result<Option<Change>> {
     let (recording, frame) = (run.recording, &stored.frame);
     let Some(outcome) = frame.value.filter(|_| frame.outcome == OutcomeKind::Raise) else { return Ok(None) };
-    let (outcome, mut of_its_type) = (recording.value(outcome)?, None);
+    let (outcome, mut best) = (recording.value(outcome)?, None);
     for segment in recording.segments_of(stored)?.iter().rev() {
         for change in recording.read_changes(segment)?.into_iter().rev() {
             if run.variable(change.variable)?.role != Role::Raise
@@ -40,11 +57,12 @@ pub(crate) fn escaping(run: &Run, stored: &StoredFrame) -> Result<Option<Change>
             {
                 continue;
             }
-            if recording.value(change.value)? == outcome {
-                return Ok(Some(change));
+            match Likeness::of(&recording.value(change.value)?, &outcome) {
+                Some(Likeness::Content) => return Ok(Some(change)),
+                likeness if best.is_none_or(|(most, _)| likeness > most) => best = Some((likeness, change)),
+                _ => {}
             }
-            of_its_type.get_or_insert(change);
         }
     }
-    Ok(of_its_type)
+    Ok(best.map(|(_, change)| change))
 }

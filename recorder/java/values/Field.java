@@ -47,7 +47,10 @@ final class Field {
                 continue;
             }
             int group = Long.numberOfTrailingZeros(Writes.field(name));
-            if (Layout.isOfJdk(owner)) {
+            if (Layout.isOfJdk(owner) && isIterator(owner)) {
+                // The iterator of a `for` loop may also be in a variable.
+                group = Long.numberOfTrailingZeros(Writes.field("cursor"));
+            } else if (Layout.isOfJdk(owner)) {
                 group = (modifiers & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0 ? Guards.JDK : Guards.ANY;
             }
             int offset = (int) Heap.UNSAFE.objectFieldOffset(owner, name);
@@ -55,6 +58,11 @@ final class Field {
             fields.add(new Field(name, type, offset, group, Modifier.isFinal(modifiers)));
         }
         return fields;
+    }
+
+    private static boolean isIterator(Class<?> owner) {
+        String name = owner.getName();
+        return name.startsWith("java.util.") && (name.endsWith("Itr") || name.endsWith("Iterator"));
     }
 
     /** The field that the name means within the class, if any. */

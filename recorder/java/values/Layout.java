@@ -31,6 +31,10 @@ final class Layout extends WeakReference<Class<?>> {
     final Kind kind;
     /** It is one leaf, which never changes. */
     final boolean isConstant;
+    /** These two are {@link Receivers}' answers. */
+    final boolean isRecorded;
+
+    final boolean isPlain;
 
     /** Set if it reads as fields: those in `shown`, after its content unless the kind is PLAIN. */
     final Shape record;
@@ -109,6 +113,8 @@ final class Layout extends WeakReference<Class<?>> {
         Class<?> named = type.getSuperclass() != null && type.getSuperclass().isEnum() ? type.getSuperclass() : type;
         typeName = typeName(named);
         label = label(typeName);
+        isRecorded = Receivers.isRecorded(type);
+        isPlain = Receivers.isPlain(type);
 
         Class<?> base = type;
         while (base != null && Catalogue.row(base) == null) {

@@ -14,8 +14,10 @@ pub const ANYTHING: u64 = u64::MAX;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Writes(u64),
-    /// A call that may lead straight to recorded code, of a method whose name has this hash. If it does
-    /// not, it may write to anything.
+    /// A look into a collection or at its iterator. If the object is not of a plain class, it may write to anything.
+    Looks(u64),
+    /// A call that may lead straight to recorded code, of a method with this [`signature`]. If it does not, it
+    /// may write to anything.
     Calls(i32),
 }
 
@@ -26,9 +28,24 @@ fn hash(name: &str) -> u32 {
     name.encode_utf16().fold(0_u32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
 }
 
-/// Never 0.
-pub fn name_hash(name: &str) -> i32 {
-    hash(name).max(1) as i32
+fn of_field(name: &str) -> u64 {
+    1 << (hash(name) % FIELD_BITS)
+}
+
+/// What a `for` loop does to its iterator. `recorder/java/values/Field.java` files all their fields under this name.
+pub fn of_iteration() -> Effect {
+    Effect::Looks(of_field("cursor"))
+}
+
+/// Never 0. Where there is a receiver, the probe compares its class instead of the one that is named.
+pub fn signature(method: Reference<'_>, has_receiver: bool) -> i32 {
+    let class = if has_receiver { "" } else { method.class };
+    hash(&[class, method.name, method.descriptor].concat()).max(1) as i32
+}
+
+/// A constructor's object cannot be looked at yet.
+pub fn has_receiver(name: &str, is_static: bool) -> bool {
+    !is_static && name != "<init>"
 }
 
 pub fn is_jdk(class: &str) -> bool {
@@ -54,10 +71,13 @@ const VALUE_CLASSES: [&str; 15] = [
 ];
 
 /// Methods of those that fill an array, or run what they are given.
-const FILLING: [&str; 4] = ["getChars", "getBytes", "toChars", "transform"];
+const FILLING: [&str; 5] = ["getChars", "getBytes", "toChars", "transform", "join"];
 
-/// Whatever class of the JDK has a method of this name, it only reads.
-const READING: [&str; 27] = [
+/// No subclass can change what the methods of these do.
+const FINAL_CLASSES: [&str; 3] = ["java/lang/StringBuilder", "java/lang/Class", "java/util/Optional"];
+
+/// Of a plain collection, these only read. A library's may load its items first.
+const LOOKING: [&str; 10] = [
     "size",
     "isEmpty",
     "length",
@@ -66,14 +86,17 @@ const READING: [&str; 27] = [
     "containsKey",
     "indexOf",
     "lastIndexOf",
+    "getKey",
+    "getValue",
+];
+
+/// These and those only read, where they are static or in a final class.
+const READING: [&str; 16] = [
     "substring",
     "equals",
     "hashCode",
     "toString",
     "compareTo",
-    "getClass",
-    "getKey",
-    "getValue",
     "getSimpleName",
     "isInstance",
     "isPresent",
@@ -87,15 +110,9 @@ const READING: [&str; 27] = [
     "desiredAssertionStatus",
 ];
 
-/// A `LinkedHashMap` may reorder itself, and a buffer moves on.
-const READING_GET: [&str; 6] = [
-    "java/util/List",
-    "java/util/ArrayList",
-    "java/util/HashMap",
-    "java/util/TreeMap",
-    "java/util/Optional",
-    "java/lang/ref/WeakReference",
-];
+/// A buffer's `get` moves on, and a supplier's may do anything.
+const LOOKING_GET: [&str; 4] =
+    ["java/util/List", "java/util/ArrayList", "java/util/HashMap", "java/util/TreeMap"];
 
 /// No code can come of such arguments, as it could of an object's `toString`.
 fn takes_only_values(method: Reference<'_>) -> bool {
@@ -103,16 +120,23 @@ fn takes_only_values(method: Reference<'_>) -> bool {
     parameters.iter().all(|it| it.len() == 1 || *it == "Ljava/lang/String;")
 }
 
-fn only_reads(method: Reference<'_>) -> bool {
+fn only_reads(method: Reference<'_>, is_static: bool) -> bool {
     let Reference { class, name, .. } = method;
+    let is_fixed = is_static || FINAL_CLASSES.contains(&class);
     match name {
         "<init>" => class == "java/lang/String" || takes_only_values(method),
-        "get" => READING_GET.contains(&class),
-        _ => READING.contains(&name) || VALUE_CLASSES.contains(&class) && !FILLING.contains(&name),
+        "getClass" => true,
+        "get" => matches!(class, "java/util/Optional" | "java/lang/ref/WeakReference"),
+        _ if VALUE_CLASSES.contains(&class) => !FILLING.contains(&name),
+        _ => is_fixed && (READING.contains(&name) || LOOKING.contains(&name)),
     }
 }
 
-fn of_call(method: Reference<'_>) -> Effect {
+fn looks(Reference { class, name, .. }: Reference<'_>) -> bool {
+    LOOKING.contains(&name) || name == "get" && LOOKING_GET.contains(&class)
+}
+
+fn of_call(method: Reference<'_>, is_static: bool) -> Effect {
     match method {
         Reference { name: "$jacocoInit", .. } | Reference { class: "kotlin/jvm/internal/Intrinsics", .. } => {
             NONE
@@ -120,7 +144,8 @@ fn of_call(method: Reference<'_>) -> Effect {
         Reference { class, .. } if class.starts_with('[') => NONE,
         Reference { class: "java/lang/System", name: "arraycopy", .. } => Effect::Writes(ARRAYS),
         Reference { class: "java/util/Arrays", name: "fill", .. } => Effect::Writes(ARRAYS),
-        Reference { class, .. } if is_jdk(class) && only_reads(method) => NONE,
+        Reference { class, .. } if is_jdk(class) && only_reads(method, is_static) => NONE,
+        Reference { class, .. } if is_jdk(class) && !is_static && looks(method) => Effect::Looks(0),
         // The class is final, and takes no lock.
         Reference { class: "java/lang/StringBuilder", .. } if takes_only_values(method) => {
             Effect::Writes(BUILDERS)
@@ -128,7 +153,7 @@ fn of_call(method: Reference<'_>) -> Effect {
         Reference { class, .. } if is_jdk(class) => Effect::Writes(ANYTHING),
         // An enum's own, which it inherits.
         Reference { name: "ordinal", descriptor: "()I", .. } => NONE,
-        Reference { name, .. } => Effect::Calls(name_hash(name)),
+        Reference { name, .. } => Effect::Calls(signature(method, has_receiver(name, is_static))),
     }
 }
 
@@ -137,8 +162,10 @@ pub fn of(instruction: &Instruction<'_>, pool: &Pool<'_>) -> Effect {
     let known = match instruction.opcode() {
         op::IASTORE..=op::SASTORE => Some(Effect::Writes(ARRAYS)),
         op::PUTSTATIC => Some(Effect::Writes(STATICS)),
-        op::PUTFIELD => named().map(|field| Effect::Writes(1 << (hash(field.name) % FIELD_BITS))),
-        op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => named().map(of_call),
+        op::PUTFIELD => named().map(|field| Effect::Writes(of_field(field.name))),
+        opcode @ op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => {
+            named().map(|method| of_call(method, opcode == op::INVOKESTATIC))
+        }
         // What other threads wrote under the lock is now to be seen.
         op::MONITORENTER => None,
         _ => Some(NONE),

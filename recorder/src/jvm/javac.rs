@@ -27,6 +27,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "Origin",
     "Plans",
     "Probe",
+    "Receivers",
     "Recorder",
     "Ring",
     "Slot",

@@ -3,6 +3,7 @@
 use backstory_store::model::{Language, PointKind, Role};
 
 use super::class::descriptor;
+use super::class::pool::Reference;
 use super::effects;
 use super::survey::{Stretch, Survey};
 use super::variables::Home;
@@ -17,12 +18,15 @@ const FILE: FileIndex = FileIndex(0);
 pub struct Plan {
     methods: Vec<u8>,
     pub legend: Legend,
+    /// The class's name, unless some of its methods run untouched.
+    pub whole_class: String,
 }
 
 pub struct Function<'a> {
     pub name: String,
     /// As in the class file.
-    pub own_name: &'a str,
+    pub method: Reference<'a>,
+    pub is_static: bool,
     pub declared: u32,
     pub result: &'a str,
     pub result_type: String,
@@ -33,6 +37,7 @@ impl Plan {
     pub fn bytes(&self, number: u16) -> Vec<u8> {
         let mut bytes = Vec::new();
         bytes.number(number.into());
+        bytes.bytes(self.whole_class.as_bytes());
         bytes.number(self.legend.bodies.len() as u32);
         bytes.extend(&self.methods);
         bytes
@@ -46,7 +51,9 @@ impl Plan {
     fn describe(&mut self, function: &Function<'_>, survey: &Survey<'_>) {
         let out = &mut self.methods;
         out.number(function.is_focused.into());
-        out.number(effects::name_hash(function.own_name) as u32);
+        let has_receiver = effects::has_receiver(function.method.name, function.is_static);
+        out.number(effects::signature(function.method, has_receiver) as u32);
+        out.number(has_receiver.into());
         out.number(self.legend.sites.len() as u32);
         out.number(self.legend.variables.len() as u32);
         out.number(descriptor::letter(function.result).into());

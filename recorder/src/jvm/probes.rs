@@ -7,11 +7,11 @@ use backstory_store::model::Role;
 use super::births::Birth;
 use super::class::assemble::{Catcher, Edits, Snippet};
 use super::class::code::{Code, Handler, Parameter};
-use super::class::descriptor::Kind;
+use super::class::descriptor::{self, Kind};
 use super::class::pool::{Additions, Reference};
 use super::class::stack_map::{Type, by_slot};
 use super::class::{ClassFile, op};
-use super::effects::Effect;
+use super::effects::{self, Effect};
 use super::survey::Survey;
 use super::variables::{Home, local_of};
 
@@ -43,6 +43,7 @@ impl<'a> Inserter<'_, 'a> {
         }
         self.note_late_names(edits);
         for index in (0..self.code.instructions.len()).filter(|index| !self.survey.is_guarded[*index]) {
+            self.announce_call(index, edits);
             self.surround(index, &mut edits.before[index], &mut edits.after[index]);
         }
         // A store that was passed over is told of as soon as it can be.
@@ -136,11 +137,31 @@ impl<'a> Inserter<'_, 'a> {
             || is_nameless && self.class.pool.class(handler.catches) == Some("java/lang/Throwable")
     }
 
+    /// Where such a handler throws its exception again: the first `athrow` of the slot that it was put in.
+    fn rethrow_of(&self, handler: &Handler) -> Option<usize> {
+        let code = self.code.instructions.get(handler.start..).filter(|_| self.throws_again(handler))?;
+        // A coverage tool's code may come before the store, and before the `athrow`.
+        let (stored, kept) = code.iter().enumerate().find_map(|(at, it)| Some((at, it.stores()?)))?;
+        let mut is_loaded = false;
+        for (at, instruction) in code.iter().enumerate().skip(stored + 1) {
+            match instruction.opcode() {
+                op::ATHROW if is_loaded => return Some(handler.start + at),
+                _ if instruction.stores().is_some_and(|(_, slot)| slot == kept.1) => return None,
+                op::INVOKEVIRTUAL..=op::INVOKEINTERFACE => is_loaded = false,
+                _ => is_loaded |= instruction.loads() == Some(kept),
+            }
+        }
+        None
+    }
+
     fn note_arrivals(&mut self, edits: &mut Edits<'_>) {
         let mut handlers: Vec<&Handler> = self.code.handlers.iter().collect();
         handlers.sort_by_key(|handler| handler.start);
         handlers.dedup_by_key(|handler| handler.start);
         for handler in handlers {
+            if let Some(place) = self.rethrow_of(handler).filter(|place| !self.survey.is_guarded[*place]) {
+                self.call(edits.before[place].op(op::DUP), "passes", Some(Kind::Reference), None);
+            }
             let stored = self.code.instructions[handler.start].stores();
             let snippet = match (self.survey.is_guarded[handler.start], stored) {
                 (false, _) => edits.before[handler.start].op(op::DUP),
@@ -150,8 +171,7 @@ impl<'a> Inserter<'_, 'a> {
                 },
                 (true, None) => continue,
             };
-            let name = if self.throws_again(handler) { "passes" } else { "caught" };
-            self.call(snippet, name, Some(Kind::Reference), None);
+            self.call(snippet, "caught", Some(Kind::Reference), None);
         }
     }
 
@@ -183,11 +203,49 @@ impl<'a> Inserter<'_, 'a> {
         self.survey.assigned[index].iter().for_each(|variable| self.send(snippet, *variable));
     }
 
+    /// What a call can write to depends on the class of its receiver, which lies under the arguments.
+    fn announce_call(&mut self, index: usize, edits: &mut Edits<'_>) -> Option<()> {
+        let (probe, signature) = match self.survey.effects[index] {
+            Effect::Writes(_) => return None,
+            Effect::Looks(_) => ("look", None),
+            Effect::Calls(signature) => ("call", Some(signature)),
+        };
+        let (instruction, before) = (&self.code.instructions[index], &mut edits.before[index]);
+        let method = self.class.pool.reference(instruction.constant())?;
+        if !effects::has_receiver(method.name, instruction.opcode() == op::INVOKESTATIC) {
+            self.call(before, probe, None, signature);
+            return Some(());
+        }
+        let (mut set_aside, mut slots) = (Vec::new(), 0_u16);
+        for kind in descriptor::split(method.descriptor)?.0.into_iter().map(Kind::of) {
+            set_aside.push((kind, self.code.max_locals.saturating_add(slots).saturating_add(1)));
+            slots = slots.checked_add(kind.slots()).filter(|slots| *slots < 256)?;
+        }
+        let copying: &[u8] = match slots {
+            0 | 3.. => &[op::DUP],
+            1 => &[op::DUP2, op::POP],
+            2 => &[op::DUP2_X1, op::POP2, op::DUP_X2],
+        };
+        if slots < 3 {
+            set_aside.clear();
+        } else {
+            edits.spare_locals = edits.spare_locals.max(slots);
+        }
+        set_aside.iter().rev().for_each(|&(kind, slot)| _ = before.store(kind, slot));
+        copying.iter().for_each(|opcode| _ = before.op(*opcode));
+        self.call(before, probe, Some(Kind::Reference), signature);
+        for (kind, slot) in set_aside {
+            before.load(kind, slot);
+            if kind == Kind::Reference {
+                // An interpreted frame would keep the object alive.
+                before.op(op::ACONST_NULL).store(kind, slot);
+            }
+        }
+        Some(())
+    }
+
     fn surround(&mut self, index: usize, before: &mut Snippet, after: &mut Snippet) {
         self.note_store(index, after);
-        if let Effect::Calls(name) = self.survey.effects[index] {
-            self.call(before, "call", None, Some(name));
-        }
         if self.survey.births.own[index] == Birth::Super {
             self.call(before, "callSuper", None, None);
             self.send(after, 0);

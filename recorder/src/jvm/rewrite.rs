@@ -4,8 +4,8 @@ use backstory_store::model::{SourceFile, Unrecorded};
 
 use super::class::assemble::{Edits, assemble};
 use super::class::code::Code;
-use super::class::pool::Additions;
-use super::class::{ClassFile, Member, op};
+use super::class::pool::{Additions, Reference};
+use super::class::{ClassFile, Member, access, op};
 use super::hooks::{self, Hook};
 use super::names::{self, Methods};
 use super::plan::{Function, Plan};
@@ -105,6 +105,9 @@ pub fn rewrite<'a>(class: &'a ClassFile<'a>, recording: Option<&Recording<'a>>) 
     result.lacks_names = !result.plan.legend.bodies.is_empty()
         && with_locals().any(|code| !code.parameters.is_empty())
         && with_locals().all(|code| code.locals.is_empty());
+    if result.left_out.is_empty() {
+        result.plan.whole_class = class.name.replace('/', ".");
+    }
     if !changed.is_empty() {
         result.bytes = class.write(&additions, &changed);
     }
@@ -160,7 +163,8 @@ impl<'a> Rewriter<'a> {
         let signature = class.text_of(&method.attributes, "Signature").and_then(|it| it.rsplit_once(')'));
         let written = if is_constructor { &names::simple_class(class.name) } else { method.name };
         let function = Function {
-            own_name: method.name,
+            method: Reference { class: class.name, name: method.name, descriptor: method.descriptor },
+            is_static: method.is(access::STATIC),
             declared: match lambda {
                 Some(lambda) => self.source.lambda_declared(lambda.line.into(), first_line),
                 None if is_constructor && !self.source.text(first_line).contains('(') => first_line,

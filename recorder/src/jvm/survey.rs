@@ -68,8 +68,9 @@ fn effects_of(class: &ClassFile<'_>, code: &Code<'_>) -> Vec<Effect> {
             && receiver.is_some_and(|(kind, slot)| kind == Kind::Reference && !is_named(slot))
             && !code.locals.is_empty()
     };
-    let effect =
-        |(index, it)| if steps_hidden_iterator(index) { effects::NONE } else { effects::of(it, class.pool) };
+    let effect = |(index, it)| {
+        if steps_hidden_iterator(index) { effects::of_iteration() } else { effects::of(it, class.pool) }
+    };
     code.instructions.iter().enumerate().map(effect).collect()
 }
 
@@ -175,7 +176,7 @@ impl<'a> Survey<'a> {
                     _ if std::mem::replace(&mut visitor[place], index) == index => {}
                     Some(other) if other != index => next.push(other),
                     _ => {
-                        if let Effect::Writes(kinds) = self.effects[place] {
+                        if let Effect::Writes(kinds) | Effect::Looks(kinds) = self.effects[place] {
                             stretch.writes |= kinds;
                         }
                         stretch.uses_statics |= self.uses_static(class, code, place);

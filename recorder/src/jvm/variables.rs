@@ -181,7 +181,11 @@ pub fn add_statics<'a>(
     let writes_of = |line: Option<u32>| {
         let own = lines.iter().zip(effects).filter(|(it, _)| **it == line);
         own.fold(0, |all, (_, effect)| {
-            all | if let Effect::Writes(kinds) = effect { *kinds } else { ANYTHING & !ARRAYS }
+            all | match effect {
+                Effect::Writes(kinds) => *kinds,
+                Effect::Looks(_) => 0,
+                Effect::Calls(_) => ANYTHING & !ARRAYS,
+            }
         })
     };
     for (instruction, line) in code.instructions.iter().zip(lines) {

@@ -97,3 +97,23 @@ fn a_module_and_a_source_file_are_recorded_with_their_options_unchanged() {
         assert_eq!(returned(&project.frame("till.Till.twice@1")), "8");
     }
 }
+
+#[test]
+fn an_exception_that_only_passes_through_is_not_called_caught() {
+    require!("javac");
+    for jdk in jdks() {
+        let project = jdk.compiled("Passing", &["-g"]);
+        project.record(&jdk.command(&["Passing"])).succeeded();
+        for frame in ["closes@1", "tidies@1"] {
+            let history = project.frame(frame);
+            let arrivals = items(&history["steps"]).iter().flat_map(|step| {
+                items(&step["raised_before"]).iter().chain(step.get("raised").and(Some(step)))
+            });
+            let fates = arrivals.map(|it| (text(&it["raised"]).contains("body"), it["caught"] == true));
+            assert_eq!(Vec::from_iter(fates), [(true, false), (false, true)], "{history}");
+        }
+        let errors = project.ask_text(&["errors"]);
+        let began = errors.split("\n\n").filter(|error| error.contains("caught in Passing.main"));
+        assert_eq!(Vec::from_iter(began.map(|error| error.contains("body"))), [true, true], "{errors}");
+    }
+}

@@ -69,14 +69,29 @@ fn every_change_in_place_shows_on_the_line_that_made_it() {
 }
 
 #[test]
-fn changes_through_protected_fields_and_after_a_callback_are_seen_at_once() {
+fn changes_that_a_line_s_own_code_does_not_tell_of_are_seen_at_once() {
     require!("javac");
     for jdk in jdks() {
         let project = compiled(jdk, "Indirect");
-        project.record(&jdk.command(&["Indirect"])).succeeded();
+        project.record(&[&["--exclude=Library.java"], &*jdk.command(&["Indirect"])].concat()).succeeded();
         let calls = project.ask(&["frames", "take"]);
         let shown = items(&calls["frames"]).iter().map(|frame| argument(frame, "value"));
-        assert_eq!(Vec::from_iter(shown), ["[1]", "[\"z\"]", "[]"]);
+        let wanted = [
+            "[1]",
+            r#"["z"]"#,
+            "[]",
+            "[7]",
+            "Counted{inner=Drain{}, count=1}",
+            "Logged{count=1}",
+            r#"{"b"=2, "a"=1}"#,
+            r#"["loaded"]"#,
+            "Itr{cursor=1, lastRet=0",
+        ];
+        let shown = Vec::from_iter(shown);
+        assert!(
+            shown.len() == wanted.len() && shown.iter().zip(wanted).all(|(it, start)| it.starts_with(start)),
+            "{shown:#?}"
+        );
     }
 }
 

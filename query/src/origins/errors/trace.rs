@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::search::{Exit, Involved, Search};
 use super::{Course, ErrorKind, Fate, Leaves, ROUTINE, Stop, type_of};
 use crate::Result;
+use crate::history::Likeness;
 use crate::origins::film::Film;
 use crate::origins::place::Site;
 use crate::run::Run;
@@ -124,8 +125,8 @@ impl<'a> Tracer<'a> {
         exit.map_or(Ok(()), |exit| self.find_exit(film, first, exit, has_arrivals))
     }
 
-    /// `raise error` in a handler is an arrival of its own, but no new exception. Nor is it where Java throws
-    /// one on, after `finally` or a resource's `close`; there its identity tells, whatever it gained meanwhile.
+    /// `raise error` in a handler is an arrival of its own, but no new exception. In Java its identity tells,
+    /// whatever it gained meanwhile.
     fn find_repeats(&mut self, film: &Film, first: usize, language: Language) -> Result<()> {
         let mut latest = HashMap::default();
         for (later, &(shot, change)) in (first..).zip(&film.raised) {
@@ -160,24 +161,34 @@ impl<'a> Tracer<'a> {
             latest.reverse();
         }
         let last_line = film.last_line(self.run)?;
-        let mut leaving = None;
+        let (mut leaving, mut best) = (None, None);
         for &at in &latest {
             let stop = self.stops[at];
-            let is_it = if has_arrivals {
-                self.is_same_type(stop.value, exit.value)?
+            let likeness = if has_arrivals {
+                let values = self.values(stop.value, exit.value)?;
+                values.map_or(Some(Likeness::Type), |(arrived, left)| Likeness::of(&arrived, &left))
             } else {
-                stop.kind == exit.kind && self.is_same(stop.value, exit.value)?
+                let is_it = stop.kind == exit.kind && self.is_same(stop.value, exit.value)?
                     // `?` changes the type of the `Ok` side, but not what the `Err` holds.
                     || (stop.kind, exit.kind) == (ErrorKind::Err, ErrorKind::Err)
-                        && self.values(stop.value, exit.value)?.is_some_and(|(a, b)| a.children() == b.children())
+                        && self.values(stop.value, exit.value)?.is_some_and(|(a, b)| a.children() == b.children());
+                is_it.then_some(Likeness::Content)
             };
-            if is_it {
-                leaving = Some(at);
+            if likeness > best {
+                (leaving, best) = (Some(at), likeness);
+            }
+            if best == Some(Likeness::Content) {
                 break;
             }
         }
         let leaving = leaving.unwrap_or_else(|| self.add(film, last_line, exit.kind, exit.value));
         self.stops[leaving].leaves = Leaves::AsItIs;
+        // What a resource's `close` throws while another exception is on its way is kept in that one.
+        for later in (leaving + 1..self.stops.len()).filter(|_| has_arrivals) {
+            if self.wraps(exit.value, self.stops[later].value)? {
+                self.stops[later].leaves = Leaves::Replaced;
+            }
+        }
         let is_repeat = latest.iter().any(|at| self.repeats.get(at) == Some(&leaving));
         let is_raised_here = is_repeat || !self.stops[leaving].is_received;
         if let Some(&before) = latest.iter().find(|&&at| at != leaving).filter(|_| is_raised_here) {

@@ -84,6 +84,8 @@ pub struct Edits<'a> {
     pub after: Vec<Snippet>,
     /// The class of a local that the prologue sets, in the slot after the method's own.
     pub local: Option<&'a str>,
+    /// Slots after that one, which hold nothing from one insertion to the next.
+    pub spare_locals: u16,
     pub catchers: Vec<Catcher<'a>>,
     pub extra_stack: u16,
 }
@@ -91,8 +93,16 @@ pub struct Edits<'a> {
 impl Edits<'_> {
     pub fn to(code: &Code<'_>) -> Self {
         let none = vec![Snippet::default(); code.instructions.len()];
-        let (prologue, catchers) = Default::default();
-        Self { prologue, before: none.clone(), after: none, local: None, catchers, extra_stack: EXTRA_STACK }
+        let (prologue, spare_locals, catchers) = Default::default();
+        Self {
+            prologue,
+            before: none.clone(),
+            after: none,
+            local: None,
+            spare_locals,
+            catchers,
+            extra_stack: EXTRA_STACK,
+        }
     }
 }
 
@@ -175,7 +185,9 @@ pub fn assemble<'a>(code: &Code<'a>, edits: &Edits<'a>, additions: &mut Addition
     edits.catchers.iter().for_each(|catcher| bytes.extend(&catcher.code.0));
 
     let mut out = code.max_stack.checked_add(edits.extra_stack)?.to_be_bytes().to_vec();
-    out.extend(code.max_locals.checked_add(edits.local.is_some().into())?.to_be_bytes());
+    out.extend(
+        code.max_locals.checked_add(u16::from(edits.local.is_some()) + edits.spare_locals)?.to_be_bytes(),
+    );
     out.extend(u32::from(u16::try_from(bytes.len()).ok()?).to_be_bytes());
     out.extend(bytes);
     let row = |covers: &Range<usize>, start: usize, catches: u16| {

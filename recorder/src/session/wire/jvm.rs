@@ -11,11 +11,12 @@ codes! {
         /// recorded code.
         ///
         /// Answer, if the class is rewritten: the new class file, and a plan or nothing. A plan is its
-        /// number and a count of methods. Each has: whether it is focused, the hash of its name, its first
-        /// site and first variable, the kind of its result, the kinds of its variables, the range of those
-        /// passed at entry, a list of static fields (a variable, a class and a name), a list of scopes (a byte
-        /// for each variable), the code before its first line, and a list of lines. The last two are a mask of
-        /// writes in 64 bits, a scope, and whether it uses one of those static fields.
+        /// number, the class's name if all of it is recorded, and a count of methods. Each has: whether it is
+        /// focused, the hash of its signature, whether it has a receiver, its first site and first variable, the
+        /// kind of its result, the kinds of its variables, the range of those passed at entry, a list of static
+        /// fields (a variable, a class and a name), a list of scopes (a byte for each variable), the code before its
+        /// first line, and a list of lines. The last two are a mask of writes in 64 bits, a scope, and whether it
+        /// uses one of those static fields.
         Class,
         /// Then the JDK's folder. Answer: the usual and focused value limits as one string, and the Java
         /// probe's classes, each a name and a class file.

@@ -1,4 +1,4 @@
-import java.io.ByteArrayOutputStream;
+import java.io.*;
 import java.util.*;
 
 /** Changes that a line's own instructions do not tell of. The next line passes each to `take`, and writes nothing. */
@@ -15,9 +15,19 @@ public class Indirect {
         }
     }
 
+    static class Sevens extends InputStream {
+        public int read() {
+            return 7;
+        }
+    }
+
+    static class Drain implements Library.Sink {
+        public void put(String name, long size, int[] parts) {}
+    }
+
     static void take(Object value) {}
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
         Bytes bytes = new Bytes();
         bytes.write(1);
         bytes.write(2);
@@ -34,5 +44,34 @@ public class Indirect {
         Iterable<String> drained = () -> queue.isEmpty() ? null : draining;
         String.join(",", drained);
         take(queue);
+
+        byte[] buffer = new byte[1];
+        Sevens sevens = new Sevens();
+        sevens.read(buffer);
+        take(buffer);
+
+        Library.Sink sink = new Library.Counted(new Drain());
+        sink.put("a", 1, null);
+        take(sink);
+
+        Library.Sink logged = new Library.Logged();
+        logged.put("a", 1, null);
+        take(logged);
+
+        HashMap<String, Integer> recent = new LinkedHashMap<>(4, 1, true);
+        recent.put("a", 1);
+        recent.put("b", 2);
+        recent.get("a");
+        take(recent);
+
+        List<String> rows = new Library.Lazy();
+        rows.size();
+        take(rows);
+
+        Iterator<String> shared = new ArrayList<>(List.of("a")).iterator();
+        Iterable<String> once = () -> shared;
+        for (String name : once) {
+            take(shared);
+        }
     }
 }
