@@ -1,5 +1,5 @@
 use super::{Compiler, assert_arguments, assert_results, programs};
-use crate::harness::Project;
+use crate::harness::{Project, changes};
 
 with_each_compiler!(
     debug_information_is_found_wherever_it_is_kept,
@@ -62,6 +62,35 @@ fn a_build_that_cannot_be_recorded_runs_untouched(compiler: Compiler) {
     ] {
         let recorded = compiler.built("nested.cpp", options).record_unchanged(&["./program"]).exited(12);
         recorded.said(&[reason]);
+    }
+}
+
+#[test]
+fn an_aligned_frame_that_grows_keeps_its_locals() {
+    require!("clang");
+    let source = "void add(int *to, int n) { *to += n; }
+        int f(int n) {
+            _Alignas(64) int sums[2] = {0, 0};
+            GROWN;
+            int k = n * 2;
+            room[0] = 1;
+            k += room[0];
+            add(&k, 3);
+            add(sums, k);
+            return k;
+        }
+        int main(void) { return f(3) != 10; }";
+    for grown in ["int room[n]", "int *room = __builtin_alloca(n * 4)"] {
+        for options in ["", "-fstack-clash-protection -fstack-protector-all"] {
+            let project = Project::empty();
+            project.write("aligned.c", &source.replace("GROWN", grown));
+            Compiler::Clang.build(&project, "aligned.c", options);
+            project.record_unchanged(&["./program"]).succeeded();
+            assert_arguments(&project, "f", &[("n", "3")]);
+            let frame = project.frame("f@1");
+            assert_eq!(changes(&frame, "k"), ["6", "7", "10"], "{grown} {options}");
+            assert_eq!(changes(&frame, "sums[0]"), ["10"], "{frame}");
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use crate::native::debug::image::{Image, Linked};
 
 pub const RAX: u16 = 0;
 pub const RDX: u16 = 1;
+pub const RBX: u16 = 3;
 pub const RDI: u16 = 5;
 pub const RBP: u16 = 6;
 pub const RSP: u16 = 7;
@@ -23,7 +24,7 @@ pub const ARGUMENT_REGISTERS: [u16; 6] = [RDI, 4, RDX, 2, 8, 9];
 pub enum Base {
     /// The stack pointer before the call.
     Cfa,
-    /// The stack pointer of a frame that aligns it.
+    /// The stack pointer of a frame that aligns it, as the prologue leaves it.
     Aligned,
     /// What a register held at entry.
     Entry(u16),
@@ -106,7 +107,7 @@ pub fn frame_register(unwinding: &Unwinding, address: u64, register: u16) -> Opt
     let row = unwinding.row_at(address);
     match register {
         _ if register == row.register => Some(Spot { base: Base::Cfa, offset: -row.offset }),
-        RSP => Some(Spot { base: Base::Aligned, offset: 0 }),
+        _ if register == unwinding.aligned_by => Some(Spot { base: Base::Aligned, offset: 0 }),
         _ => None,
     }
 }
@@ -191,7 +192,7 @@ impl Pass<'_> {
 
     fn value_of(&self, register: Register, instruction: &Instruction, registers: &Registers) -> Value {
         let Some(number) = dwarf_number(register) else { return Value::Unknown };
-        let frame = matches!(number, RSP | RBP)
+        let frame = (matches!(number, RSP | RBP) || number == self.tracer.unwinding.aligned_by)
             .then(|| frame_register(self.tracer.unwinding, instruction.ip(), number))
             .flatten();
         match frame.map_or(registers[usize::from(number)], Value::Address) {
@@ -335,7 +336,8 @@ impl Pass<'_> {
         let takes_address = instruction.mnemonic() == Mnemonic::Lea
             || is_move
                 && instruction.op1_kind() == OpKind::Register
-                && instruction.op1_register() == Register::RSP;
+                && instruction.op1_register().is_gpr64()
+                && dwarf_number(instruction.op1_register()) == Some(self.tracer.unwinding.aligned_by);
         let mentioned = if instruction.mnemonic() == Mnemonic::Test { operand } else { result };
         if let Some(spot) = address_in(mentioned).filter(|spot| {
             takes_address || spot.base == Base::Image || instruction.mnemonic() == Mnemonic::Test

@@ -74,8 +74,10 @@ impl<'a> Planner<'a> {
         let prologue_end = slots::prologue_end(&function, code);
         let at = code.address(prologue_end);
         let variables = std::mem::take(&mut function.variables);
-        let mut slots: Vec<Slot> =
-            variables.into_iter().map(|variable| self.slot(variable, first_body, &function)).collect();
+        let mut slots: Vec<Slot> = variables
+            .into_iter()
+            .map(|variable| self.slot(variable, first_body, &function, unwinding))
+            .collect();
 
         let direct = slots.iter().filter_map(|slot| {
             Some((slot.stable_location().filter(|address| address.hops == 0)?, slot.size))
@@ -93,7 +95,7 @@ impl<'a> Planner<'a> {
         }
         .trace(&mut self.factory);
         for global in self.globals.written_by(&effects, code, self.image) {
-            slots.push(self.slot(global, first_body, &function));
+            slots.push(self.slot(global, first_body, &function, unwinding));
         }
         slots.truncate(u16::MAX.into());
         for (index, slot) in slots.iter_mut().enumerate() {
@@ -224,7 +226,13 @@ impl<'a> Planner<'a> {
         Ok((probes, entry))
     }
 
-    fn slot(&mut self, variable: Variable<'a>, first_body: u32, function: &Function<'a>) -> Slot {
+    fn slot(
+        &mut self,
+        variable: Variable<'a>,
+        first_body: u32,
+        function: &Function<'a>,
+        unwinding: &Unwinding,
+    ) -> Slot {
         let language = function.language;
         let Variable { name, role, line, type_die, locations, block, body } = variable;
         let (index, type_id) =
@@ -246,6 +254,7 @@ impl<'a> Planner<'a> {
             role,
             block,
             locations,
+            aligned_by: unwinding.aligned_by,
             type_id,
             size: types[type_id].size,
             traits: self.legend.traits[type_id.0 as usize],

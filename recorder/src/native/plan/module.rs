@@ -189,7 +189,8 @@ impl<'a> Planner<'a> {
         if decoded.as_ref().is_ok_and(|(code, _)| code.calls(&Callee::TestMain)) {
             return None;
         }
-        let planned = unit.refusal.map_or(decoded, Err).and_then(|(code, unwinding)| {
+        let planned = unit.refusal.map_or(decoded, Err).and_then(|(code, mut unwinding)| {
+            unwinding.aligned_by = super::slots::aligned_by(&function, &code);
             let (probes, entry) = match self.mode {
                 Mode::Record => self.probes(function, &code, &unwinding)?,
                 Mode::CountStatements => (statement_probes(&function, &code), 0),

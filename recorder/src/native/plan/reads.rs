@@ -106,7 +106,7 @@ impl Reads<'_> {
         for flag in guards.filter(|_| !is_entry && !is_renewed) {
             let origin = match flag.base {
                 Base::Cfa => Origin::Cfa,
-                Base::Aligned => Origin::Register(RSP),
+                Base::Aligned => Origin::Register(self.unwinding.aligned_by),
                 // A future keeps its flags with its variables.
                 _ => {
                     let Some((own, mut beside)) =

@@ -1,9 +1,10 @@
 //! A function's variables, tied to the memory that its instructions touch.
 
 use backstory_store::model::Role;
+use iced_x86::{Instruction, Mnemonic, Register};
 
 use super::code::{Callee, Code, Flow};
-use super::effects::{ARGUMENT_REGISTERS, Base, Effects, RBP, RSP, Spot, frame_register};
+use super::effects::{ARGUMENT_REGISTERS, Base, Effects, RBP, RBX, RSP, Spot, frame_register};
 use super::graph::Place;
 use super::unwind::Unwinding;
 use crate::native::debug::functions::Function;
@@ -22,6 +23,8 @@ pub struct Slot {
     /// That `let` gives it no value.
     pub is_declared_bare: bool,
     pub locations: Locations,
+    /// As in its function's `Unwinding`.
+    pub aligned_by: u16,
     pub type_id: TypeId,
     pub size: u32,
     pub traits: Traits,
@@ -37,7 +40,9 @@ pub struct Slot {
 pub fn stack_spot(address: &Address, unwinding: &Unwinding, at: u64) -> Option<Spot> {
     let base = match address.origin {
         Origin::Cfa => Spot { base: Base::Cfa, offset: 0 },
-        Origin::Register(register @ (RSP | RBP)) => frame_register(unwinding, at, register)?,
+        Origin::Register(register) if [RSP, RBP, unwinding.aligned_by].contains(&register) => {
+            frame_register(unwinding, at, register)?
+        }
         _ => return None,
     };
     Some(base.plus(address.offsets[0]))
@@ -60,7 +65,7 @@ pub fn spot_of(address: &Address, unwinding: &Unwinding, effects: &Effects, at: 
 impl Slot {
     /// Its location in the frame, which unlike a register holds throughout.
     pub fn stable_location(&self) -> Option<&Address> {
-        let is_stable = |address: &&Address| !matches!(address.origin, Origin::Register(register) if register != RSP && register != RBP);
+        let is_stable = |address: &&Address| !matches!(address.origin, Origin::Register(register) if ![RSP, RBP, self.aligned_by].contains(&register));
         self.locations.entries.iter().map(|(_, address)| address).find(is_stable)
     }
 
@@ -97,6 +102,18 @@ pub fn prologue_end(function: &Function<'_>, code: &Code<'_>) -> usize {
     let first_return = code.flows.iter().position(|flow| *flow == Flow::Return);
     let limit = first_return.map_or(code.len() - 1, |ret| code.epilogue_start(ret));
     row.map_or(0, |row| code.index_from(row.address)).min(limit)
+}
+
+/// An aligned frame that also grows, as by `alloca`, is at no fixed distance from rbp or rsp. LLVM then
+/// keeps the prologue's stack pointer in rbx.
+pub fn aligned_by(function: &Function<'_>, code: &Code<'_>) -> u16 {
+    let mut addresses = function.variables.iter().flat_map(|variable| &variable.locations.entries);
+    let keeps_stack_pointer = |it: &Instruction| {
+        (it.mnemonic(), it.op0_register(), it.op1_register()) == (Mnemonic::Mov, Register::RBX, Register::RSP)
+    };
+    let is_by_rbx = addresses.any(|(_, address)| address.origin == Origin::Register(RBX))
+        && code.instructions[..prologue_end(function, code)].iter().any(keeps_stack_pointer);
+    if is_by_rbx { RBX } else { RSP }
 }
 
 /// The first instruction at which the arguments are in place. rustc may store some after the prologue.

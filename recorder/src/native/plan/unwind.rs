@@ -8,6 +8,7 @@ use gimli::{
 };
 
 use super::Refusal;
+use super::effects::RSP;
 use crate::native::debug::dwarf::Reader;
 use crate::native::debug::image::Image;
 
@@ -21,6 +22,8 @@ pub struct Unwinding {
     /// Its address, and whether that is of a word that holds the routine's.
     pub personality: Option<(u64, bool)>,
     pub handlers: Option<Handlers>,
+    /// The register by which the locals are addressed, if the frame is aligned.
+    pub aligned_by: u16,
 }
 
 /// From `address` on, the caller's frame begins at `register + offset`.
@@ -118,7 +121,7 @@ impl<'a> Tables<'a> {
         };
         let personality =
             entry.personality().map(|pointer| (pointer.pointer(), matches!(pointer, Pointer::Indirect(_))));
-        Ok(Unwinding { code: start..entry.end_address(), rows, personality, handlers })
+        Ok(Unwinding { code: start..entry.end_address(), rows, personality, handlers, aligned_by: RSP })
     }
 }
 
