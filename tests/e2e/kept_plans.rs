@@ -3,6 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 
 use crate::harness::*;
+use crate::old_builds::date;
 
 fn build(project: &Project, factor: u32) {
     let function = |number| {
@@ -35,6 +36,14 @@ fn a_kept_plan_gives_the_same_history_and_is_never_stale() {
     std::fs::write(file(), damaged).unwrap();
     let mended = record(&[]);
     assert!(mended.0 == first.0 && mended.1 != first.1);
+
+    // The warning comes and goes with the file's date, and is kept with the plan.
+    let is_doubted = || project.record(&["./many"]).stderr.contains("many.c is newer than many");
+    date(&project, "many.c", 60);
+    assert!(is_doubted() && is_doubted());
+    date(&project, "many.c", -60);
+    assert!(!is_doubted());
+    let mended = record(&[]);
 
     project.write("many.c", &project.read("many.c").replace("y += 7;", "y += 7; // edited"));
     let edited = record(&[]);

@@ -30,6 +30,7 @@ mod launchers;
 mod lifetimes;
 mod main_job;
 mod mcp;
+mod old_builds;
 mod origins;
 mod page;
 mod python;

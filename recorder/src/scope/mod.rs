@@ -213,6 +213,22 @@ impl Scope {
         placed.entry(source.to_owned()).or_insert(self.noted(self.work_out(source))).clone()
     }
 
+    /// Whether a file of the project may be a copy of this one: it lies elsewhere, is not recorded, and
+    /// belongs to no toolchain or package manager.
+    pub(crate) fn may_be_original(&self, source: &Path) -> bool {
+        // Distributions build Rust's library in a folder such as `rustc-1.85.0`.
+        let is_release = |part: &std::ffi::OsStr| {
+            matches!(part.as_encoded_bytes().strip_prefix(b"rustc-"), Some([b'0'..=b'9', ..]))
+        };
+        source.is_absolute()
+            && !source.iter().any(is_release)
+            && self.locate(source).is_none_or(|found| found == source)
+            && !source.starts_with(&self.root)
+            && !origin::is_rust_library(source)
+            && origin::managed_package(source, &self.root).is_none()
+            && !matches!(self.work_out(source), Placement::Recorded { .. })
+    }
+
     fn work_out(&self, source: &Path) -> Placement {
         if origin::is_rust_library(source) {
             return Placement::Foreign;

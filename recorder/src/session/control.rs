@@ -354,8 +354,15 @@ impl Control {
         let is_own_program = starts::is_own(&path, &self.settings.scope)
             && std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|program| program == path);
         let line_shift = self.doctests.line_shift(&path);
-        let module =
-            plan::Module { bytes: &bytes, path: &path, name: &name, is_own: is_own_program, line_shift };
+        let built = module.metadata().and_then(|facts| facts.modified()).ok();
+        let module = plan::Module {
+            bytes: &bytes,
+            path: &path,
+            name: &name,
+            is_own: is_own_program,
+            line_shift,
+            built,
+        };
         let planning = std::panic::AssertUnwindSafe(|| plan::plan(&module, &self.settings, self.mode));
         let fail = |cause: &str, hint: &str| {
             self.report(vec![Problem {

@@ -114,7 +114,8 @@ impl Folder {
     /// This and the next two say whether a plan came of it.
     pub fn plan_native(&self, bytes: &[u8]) -> bool {
         let path = self.0.scope.root().join("program");
-        let module = plan::Module { bytes, path: &path, name: "program", is_own: true, line_shift: None };
+        let module =
+            plan::Module { bytes, path: &path, name: "program", is_own: true, line_shift: None, built: None };
         on_large_stack(|| {
             _ = (plan::obstacle(bytes, module.name), plan::can_load_probe(bytes));
             plan::plan(&module, &self.0, Mode::Record).plan.is_some()

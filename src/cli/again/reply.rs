@@ -19,6 +19,7 @@ const LINE_BYTES: usize = 400;
 /// Kept free for the requests that end an answer.
 const OFFERS_BYTES: usize = 300;
 const OUTPUT_BYTES: usize = 6000;
+const UNRECORDED: &str = " ran unrecorded, because ";
 
 #[derive(Args)]
 pub struct Manner {
@@ -44,6 +45,13 @@ pub struct Reply {
 /// The JSON reply to a question that a command asks for its own use.
 pub fn look_up(store: &Store, request: Request) -> Result<serde_json::Value> {
     Ok(serde_json::from_str(&request.unjournalled().answer(store)?).unwrap_or_default())
+}
+
+/// Whether nothing was recorded and a whole binary ran without probes, so that tests may have run unseen.
+pub fn ran_unrecorded(attempt: &Attempt) -> bool {
+    let causes = attempt.outcome.lines.iter().filter_map(|line| line.strip_prefix("nothing was recorded: "));
+    let mut subjects = causes.filter_map(|cause| Some(cause.split_once(UNRECORDED)?.0));
+    subjects.any(|subject| !subject.starts_with("in ") && !subject.starts_with("some of "))
 }
 
 /// Printable, and at most `max_bytes` long.
@@ -152,9 +160,17 @@ impl Reply {
         };
         self.line(format!("{what}: `{}` {ending}.", shortened(&attempt.errand.line(), 150)));
         // These tell of a runner that ran, but in a way that cannot be recorded.
-        let is_cause =
-            |line: &&String| line.starts_with("nothing was recorded") && attempt.outcome.status == 0;
-        attempt.outcome.lines.iter().filter(is_cause).take(2).for_each(|line| self.line(line));
+        let is_cause = |line: &str| {
+            line.contains(UNRECORDED)
+                || line.starts_with("nothing was recorded") && attempt.outcome.status == 0
+        };
+        let lines = &attempt.outcome.lines;
+        for at in (0..lines.len()).filter(|at| is_cause(&lines[*at])).take(2) {
+            self.line(&lines[at]);
+            if let Some(hint) = lines.get(at + 1).filter(|line| line.starts_with("hint: ")) {
+                self.line(hint);
+            }
+        }
         self.output(attempt, 1);
         if let Some(run) = &attempt.outcome.run {
             self.offer("what was recorded", "brief", &[("run", run)])?;

@@ -9,7 +9,7 @@ use backstory_store::model::TestId;
 use backstory_store::{Recording, Store};
 use clap::Args;
 
-use super::reply::{FAILED, Manner, PASSED, Reply, WRONG_REQUEST, shortened};
+use super::reply::{FAILED, Manner, PASSED, Reply, WRONG_REQUEST, ran_unrecorded, shortened};
 use crate::cli::console::failure;
 use crate::cli::record::Flags;
 
@@ -39,6 +39,9 @@ pub fn run(Test { name, command, flags, manner }: Test) -> ExitCode {
         match search.record(&flags.options()).map_err(failure(ErrorKind::Failed))? {
             Finding::Recorded { attempt, run, tests } => {
                 explain(reply, search.store(), &attempt, &run, &tests)
+            }
+            Finding::NoResult(attempt) | Finding::NoSuchTest { attempt, .. } if ran_unrecorded(&attempt) => {
+                reply.no_result("No test was recorded", &attempt)
             }
             Finding::NoResult(attempt) => reply.no_result("No test has a result", &attempt),
             Finding::NoSuchTest { attempt, near } => {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::doubts::Checksum;
 use super::dwarf::{Dwarf, Unit, path_of};
 
 #[derive(Clone, Copy)]
@@ -29,6 +30,37 @@ pub fn files(unit: &Unit<'_>) -> Vec<Option<PathBuf>> {
     (0..=header.file_names().len() as u64).map(file).collect()
 }
 
+/// With their file numbers. Only DWARF 5 has them, and not from every compiler.
+pub fn checksums(unit: &Unit<'_>) -> Vec<(usize, Checksum)> {
+    let header = unit.skeleton.1.line_program.as_ref().map(|program| program.header());
+    let entries = header.filter(|header| header.file_has_md5()).map_or(&[][..], |header| header.file_names());
+    entries
+        .iter()
+        .map(|entry| *entry.md5())
+        .enumerate()
+        .filter(|(_, checksum)| *checksum != [0; 16])
+        .collect()
+}
+
+/// The file that was given to the compiler.
+pub fn main_file(unit: &Unit<'_>) -> Option<PathBuf> {
+    let skeleton = &unit.skeleton.1;
+    // A split unit leaves its name out of the skeleton.
+    let Some(name) = skeleton.name.map(path_of) else { return files(unit).into_iter().flatten().next() };
+    // rustc appends `/@/` and the name of the codegen unit.
+    let name: PathBuf = name.iter().take_while(|part| *part != "@").collect();
+    Some(skeleton.comp_dir.map_or(Path::new(""), path_of).join(name))
+}
+
+/// The start of `file` that can give way to `root`, leaving the path of a file there.
+pub fn start_for<'f>(file: &'f Path, root: &Path) -> Option<&'f Path> {
+    let is_here = |start: &&Path| {
+        file.strip_prefix(start).is_ok_and(|rest| rest.is_relative() && root.join(rest).is_file())
+    };
+    // The more of the path that agrees, the likelier it is.
+    file.ancestors().skip(1).filter(is_here).last()
+}
+
 /// What stands for the project's root in a build with `-ffile-prefix-map`: the start of a C or C++
 /// source's path that is not on this machine, while the rest of it is in the project.
 pub fn renamed_root(dwarf: &Dwarf<'_>, root: &Path) -> Option<PathBuf> {
@@ -39,11 +71,8 @@ pub fn renamed_root(dwarf: &Dwarf<'_>, root: &Path) -> Option<PathBuf> {
     let absent =
         dwarf.units.iter().flat_map(files).flatten().filter(|file| is_source(file) && !file.exists());
     let candidates = absent.filter_map(|file| {
-        // The more of the path that agrees, the likelier it is.
-        let starts =
-            file.ancestors().skip(1).filter_map(|start| Some((start, file.strip_prefix(start).ok()?)));
-        let (start, rest) = starts.filter(|(_, rest)| root.join(rest).is_file()).last()?;
-        Some((rest.components().count(), start.to_owned()))
+        let start = start_for(&file, root)?;
+        Some((file.strip_prefix(start).ok()?.components().count(), start.to_owned()))
     });
     candidates.max().map(|(_, start)| start)
 }

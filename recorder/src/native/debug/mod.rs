@@ -1,7 +1,9 @@
 //! Reads an executable or library: its ELF structure and its DWARF.
 
 mod bindings;
+pub mod copies;
 mod cycles;
+pub mod doubts;
 pub mod dwarf;
 pub mod functions;
 pub mod image;

@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use backstory_store::model::SourceFile;
+use backstory_store::model::{Problem, SourceFile};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::doubts::{Checksum, Doubt};
 use crate::{Placement, Scope};
 
 /// Larger files are generated data; their lines are still recorded, without text.
@@ -18,6 +20,8 @@ pub struct FileIndex(pub u32);
 
 pub struct Sources<'a> {
     scope: &'a Scope,
+    /// When the binary was written.
+    built: Option<SystemTime>,
     known: HashMap<PathBuf, Option<FileIndex>>,
     files: Vec<Source>,
 }
@@ -26,7 +30,15 @@ struct Source {
     original: PathBuf,
     path: String,
     package: Option<String>,
-    text: std::cell::OnceCell<Option<(String, Vec<usize>)>>,
+    /// More than one, if the binary's parts were built from different texts.
+    checksums: Vec<Checksum>,
+    text: std::cell::OnceCell<Option<Text>>,
+}
+
+struct Text {
+    whole: String,
+    line_starts: Vec<usize>,
+    doubt: Option<Doubt>,
 }
 
 /// All that a planner learnt of the files.
@@ -34,8 +46,16 @@ struct Source {
 pub struct Consulted {
     /// Each file that was asked about, the recorded ones first and in their order.
     placed: Vec<(OsString, Option<FileIndex>)>,
-    /// Each recorded file's path and package, and if it was to be read, a hash of the text that it had.
-    recorded: Vec<(String, Option<String>, Option<Option<u128>>)>,
+    recorded: Vec<Described>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Described {
+    path: String,
+    package: Option<String>,
+    checksums: Vec<Checksum>,
+    /// If it was to be read, a hash of the text that it had, and the doubt about that.
+    text: Option<Option<(u128, Option<Doubt>)>>,
 }
 
 impl<'a> Sources<'a> {
@@ -45,9 +65,12 @@ impl<'a> Sources<'a> {
         placed.sort_by_key(|(path, index)| {
             (index.is_none_or(|it| is_alias(path, it)), index.map(|it| it.0), *path)
         });
-        let described = |source: &Source| {
-            let hash = |text: &Option<(String, _)>| text.as_ref().map(|(text, _)| xxh3_128(text.as_bytes()));
-            (source.path.clone(), source.package.clone(), source.text.get().map(hash))
+        let hash = |text: &Text| (xxh3_128(text.whole.as_bytes()), text.doubt);
+        let described = |source: &Source| Described {
+            path: source.path.clone(),
+            package: source.package.clone(),
+            checksums: source.checksums.clone(),
+            text: source.text.get().map(|text| text.as_ref().map(hash)),
         };
         Consulted {
             placed: placed.into_iter().map(|(path, index)| (path.into(), *index)).collect(),
@@ -56,19 +79,20 @@ impl<'a> Sources<'a> {
     }
 
     /// Asks all that again. `None` if any answer differs.
-    pub fn again(scope: &'a Scope, earlier: &Consulted) -> Option<Self> {
-        let mut sources = Self::new(scope);
+    pub fn again(scope: &'a Scope, built: Option<SystemTime>, earlier: &Consulted) -> Option<Self> {
+        let mut sources = Self::new(scope, built);
         earlier.placed.iter().for_each(|(path, _)| _ = sources.index(path.as_ref()));
-        for (source, _) in
-            sources.files.iter().zip(&earlier.recorded).filter(|(_, (.., text))| text.is_some())
-        {
-            source.text.get_or_init(|| sources.read(&source.original));
+        for (index, described) in earlier.recorded.iter().enumerate() {
+            sources.files.get_mut(index)?.checksums.clone_from(&described.checksums);
+            if described.text.is_some() {
+                sources.text(FileIndex(index as u32));
+            }
         }
         (sources.consulted() == *earlier).then_some(sources)
     }
 
-    pub fn new(scope: &'a Scope) -> Self {
-        Self { scope, known: HashMap::default(), files: Vec::new() }
+    pub fn new(scope: &'a Scope, built: Option<SystemTime>) -> Self {
+        Self { scope, built, known: HashMap::default(), files: Vec::new() }
     }
 
     /// `None` for a file that is not recorded.
@@ -83,6 +107,7 @@ impl<'a> Sources<'a> {
                         original: original.to_owned(),
                         path,
                         package,
+                        checksums: Vec::new(),
                         text: Default::default(),
                     });
                     self.files.len() - 1
@@ -99,20 +124,52 @@ impl<'a> Sources<'a> {
         &self.files[file.0 as usize].path
     }
 
-    pub fn line(&self, file: FileIndex, line: u32) -> Option<&str> {
-        let source = &self.files[file.0 as usize];
-        let (text, starts) = source.text.get_or_init(|| self.read(&source.original)).as_ref()?;
-        let start = *starts.get(line.checked_sub(1)? as usize)?;
-        Some(text[start..starts.get(line as usize).copied().unwrap_or(text.len())].trim())
+    /// To be called before the file is read.
+    pub fn note_checksum(&mut self, file: FileIndex, checksum: Checksum) {
+        let known = &mut self.files[file.0 as usize].checksums;
+        if !known.contains(&checksum) {
+            known.push(checksum);
+        }
     }
 
-    fn read(&self, original: &Path) -> Option<(String, Vec<usize>)> {
-        let path = self.scope.locate(original)?;
-        path.metadata().ok().filter(|facts| facts.is_file() && facts.len() <= MAX_SOURCE_BYTES)?;
-        let text =
-            String::from_utf8_lossy(&std::fs::read(path).ok()?).trim_start_matches('\u{feff}').to_owned();
-        let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Some((text, starts))
+    /// `None` also where the text is in doubt, since the line that was compiled may be another.
+    pub fn line(&self, file: FileIndex, line: u32) -> Option<&str> {
+        let Text { whole, line_starts, .. } = self.text(file).filter(|text| text.doubt.is_none())?;
+        let start = *line_starts.get(line.checked_sub(1)? as usize)?;
+        Some(whole[start..line_starts.get(line as usize).copied().unwrap_or(whole.len())].trim())
+    }
+
+    /// The whole of a text that is in doubt.
+    pub fn doubted(&self, file: FileIndex) -> Option<&str> {
+        self.text(file).filter(|text| text.doubt.is_some()).map(|text| text.whole.as_str())
+    }
+
+    fn text(&self, file: FileIndex) -> Option<&Text> {
+        let source = &self.files[file.0 as usize];
+        source.text.get_or_init(|| self.read(source)).as_ref()
+    }
+
+    fn read(&self, source: &Source) -> Option<Text> {
+        let path = self.scope.locate(&source.original)?;
+        let facts =
+            path.metadata().ok().filter(|facts| facts.is_file() && facts.len() <= MAX_SOURCE_BYTES)?;
+        let bytes = std::fs::read(path).ok()?;
+        let doubt = Doubt::of(&bytes, &source.checksums, facts.modified().ok(), self.built);
+        let whole = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+        let line_starts = std::iter::once(0).chain(whole.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Some(Text { whole, line_starts, doubt })
+    }
+
+    /// The warnings about those that were read.
+    pub fn problems(&self, module: &str) -> impl Iterator<Item = Problem> {
+        [Doubt::Changed, Doubt::Newer].into_iter().filter_map(move |doubt| {
+            let has_it =
+                |source: &&Source| source.text.get().and_then(|text| text.as_ref()?.doubt) == Some(doubt);
+            doubt.problem(
+                module,
+                &Vec::from_iter(self.files.iter().filter(has_it).map(|source| &*source.path)),
+            )
+        })
     }
 
     /// With the text of those that were read.
@@ -120,7 +177,7 @@ impl<'a> Sources<'a> {
         let file = |source: &Source| SourceFile {
             path: source.path.clone(),
             package: source.package.clone(),
-            text: source.text.get().and_then(Option::as_ref).map(|(text, _)| text.clone()),
+            text: source.text.get().and_then(Option::as_ref).map(|text| text.whole.clone()),
         };
         self.files.iter().map(file).collect()
     }

@@ -1,7 +1,7 @@
 //! Keeps the plans of large binaries, since planning one takes far longer than a small test.
 //!
 //! A plan is used again only if all that it was made from is the same: this program, the binary's bytes, the
-//! limits, which files are recorded and under what names, and their text.
+//! limits, which files are recorded and under what names, their text, and whether that is in doubt.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::Write;
@@ -54,7 +54,7 @@ impl<'a> Entry<'a> {
         let rest = checked.strip_prefix(&self.stamp()?)?;
         (xxh3_128(checked).to_le_bytes() == *checksum).then_some(())?;
         let (consulted, rest) = postcard::take_from_bytes::<Consulted>(rest).ok()?;
-        let sources = Sources::again(&self.settings.scope, &consulted)?;
+        let sources = Sources::again(&self.settings.scope, self.module.built, &consulted)?;
         let (mut planned, code) = postcard::take_from_bytes::<Planned>(rest).ok()?;
         let plan = planned.plan.as_mut()?;
         (plan.code, plan.legend.files) = (code.to_vec(), sources.files());

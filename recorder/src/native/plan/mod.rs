@@ -15,6 +15,7 @@ mod lifetimes;
 mod module;
 mod origins;
 mod ownership;
+mod placing;
 mod points;
 mod reads;
 mod result;
@@ -30,15 +31,16 @@ mod wrappers;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::SystemTime;
 
 use backstory_store::model::{Problem, Unrecorded};
 use serde::{Deserialize, Serialize};
 
 use self::module::Planner;
+use self::placing::Placed;
 use super::debug::dwarf::{Dwarf, Storage};
 use super::debug::functions::Reader;
 use super::debug::image::Image;
-use super::debug::lines;
 use super::debug::sources::Sources;
 use crate::Settings;
 use crate::session::legend::Legend;
@@ -104,13 +106,15 @@ pub struct Module<'a> {
     pub is_own: bool,
     /// For a doctest: what to add to its own lines.
     pub line_shift: Option<i64>,
+    /// When its file was last written.
+    pub built: Option<SystemTime>,
 }
 
 pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
-    let Module { bytes, path, name, is_own, line_shift } = *module;
+    let Module { bytes, path, name, is_own, line_shift, built } = *module;
     let Some(mut image) = Image::parse(bytes) else { return Planned::default() };
     let has_debug_information = image.section(".debug_info").is_some();
-    let mut entry =
+    let entry =
         (mode == Mode::Record && has_debug_information).then(|| cache::Entry::of(module, settings)).flatten();
     if let Some(kept) = entry.as_ref().and_then(cache::Entry::load) {
         return kept;
@@ -125,24 +129,15 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
             );
         }
     };
-    let mut sources = Sources::new(&settings.scope);
-    let mut place = |renamed: Option<&Path>| -> Vec<Vec<_>> {
-        let mut index = |file: &Path| match renamed.and_then(|renamed| file.strip_prefix(renamed).ok()) {
-            Some(inside) if !file.exists() => sources.index(&settings.scope.root().join(inside)),
-            _ => sources.index(file),
-        };
-        let of_unit = |unit| lines::files(unit).iter().map(|file| index(file.as_ref()?)).collect();
-        dwarf.units.iter().map(of_unit).collect()
-    };
-    let mut files = place(None);
-    if is_own && files.iter().flatten().all(Option::is_none) {
-        files = place(lines::renamed_root(&dwarf, settings.scope.root()).as_deref());
-        // Which files exist has had a say.
-        entry = None;
-    }
+    let mut sources = Sources::new(&settings.scope, built);
+    let Placed { files, is_inferred, elsewhere } =
+        placing::place(module, &dwarf, &settings.scope, &mut sources);
     let wanted = || (0..files.len()).filter(|unit| files[*unit].iter().any(Option::is_some));
     let is_catch2_library = || image.section(".interp").is_none() && hooks::catch2_hook(&image).is_some();
     if wanted().next().is_none() && !is_catch2_library() {
+        if let Some(original) = elsewhere {
+            return Planned { problems: vec![original.problem(name)], ..Planned::default() };
+        }
         let detail =
             format!("{name} ran unrecorded, because it has no debug information for the project's sources");
         return if is_own { not_planned(detail, HOW_TO_BUILD) } else { Planned::default() };
@@ -177,7 +172,8 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
 
     let mut planned =
         Planned { plan: bytes.map(|code| Plan { code, legend }), unrecorded: excluded, ..Planned::default() };
-    planned.problems = refusal_problems(name, &refused);
+    planned.problems = sources.problems(name).chain(refusal_problems(name, &refused)).collect();
+    planned.problems.extend(elsewhere.map(|original| original.problem(&format!("some of {name}"))));
     planned.problems.extend(dwarf.missing_part.as_ref().map(|part| Problem {
         detail: format!(
             "some of {name} ran unrecorded, because its debug information in {} cannot be read",
@@ -196,7 +192,9 @@ pub fn plan(module: &Module<'_>, settings: &Settings, mode: Mode) -> Planned {
         .filter(|(address, _)| !handled.contains(address))
         .map(|(_, symbol)| (*symbol).into())
         .collect();
-    entry.filter(|_| dwarf.is_self_contained).and_then(|entry| entry.save(&planned, &sources));
+    entry
+        .filter(|_| dwarf.is_self_contained && !is_inferred)
+        .and_then(|entry| entry.save(&planned, &sources));
     planned
 }
 

@@ -32,6 +32,12 @@ fn declaration(body: &Body<'_>, sources: &Sources<'_>) -> Option<(String, String
 }
 
 pub fn convention(body: &Body<'_>, sources: &Sources<'_>) -> Convention {
+    // In a text that is in doubt, the declaration may be on any line.
+    let name = body.name.rsplit("::").next().and_then(|name| name.split('<').next()).unwrap_or_default();
+    let is_extern = |line: &str| ["extern", "fn", name].iter().all(|word| has_word(line, word));
+    if sources.doubted(body.declared.0).is_some_and(|text| text.lines().any(is_extern)) {
+        return Convention::Other;
+    }
     declaration(body, sources).map_or(Convention::Rust, |(qualifiers, _)| convention_in(&qualifiers))
 }
 
