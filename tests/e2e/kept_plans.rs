@@ -39,7 +39,7 @@ fn a_kept_plan_gives_the_same_history_and_is_never_stale() {
 
     // The warning comes and goes with the file's date, and is kept with the plan.
     let is_doubted = || project.record(&["./many"]).stderr.contains("many.c is newer than many");
-    date(&project, "many.c", 60);
+    date(&project, "many", -30);
     assert!(is_doubted() && is_doubted());
     date(&project, "many.c", -60);
     assert!(!is_doubted());

@@ -36,7 +36,8 @@ fn an_edited_source_gets_a_warning_and_hides_no_step() {
         shell(&project, &format!("{compiler} -g m.c -o m"));
         assert_no_warning(project.record(&["./m"]));
         project.write("m.c", &format!("void g(void)\n{{\n}}\n{SOURCE}"));
-        date(&project, "m.c", seconds);
+        date(&project, "m", -100);
+        date(&project, "m.c", seconds - 100);
         project.record_unchanged(&["./m"]).said(&[warning, "build it again"]);
         let frame = project.frame("f@1");
         assert!(lines(&frame).starts_with(&[2, 3, 4, 5]), "{frame}");
@@ -52,7 +53,7 @@ fn a_checksum_clears_a_source_that_was_only_touched() {
         let project = Project::empty();
         project.write("m.c", &format!("\u{feff}{}", SOURCE.replace('\n', "\r\n")));
         shell(&project, &format!("clang -g -gdwarf-5 {options} m.c -o m"));
-        date(&project, "m.c", 60);
+        date(&project, "m", -60);
         assert_no_warning(project.record(&["./m"]));
     }
 }
@@ -65,7 +66,10 @@ fn an_edited_rust_source_hides_no_variable_and_spoils_no_result() {
     project.write("m.rs", source);
     project.run(&[rustc(), "-g", "m.rs"]).succeeded();
     project.write("m.rs", &format!("fn other() {{\n}}\n\n\nfn more() {{\n}}\n{source}"));
-    date(&project, "m.rs", 60);
+    date(&project, "m.rs", 3600);
+    assert_no_warning(project.record(&["./m"]));
+    date(&project, "m.rs", -30);
+    date(&project, "m", -60);
     project.record_unchanged(&["./m"]).said(&["m.rs is newer than m"]);
     assert_eq!(changes(&project.frame("main@1"), "sum"), ["5"]);
     // Only the text tells the calling convention, and so where the result is.

@@ -25,7 +25,8 @@ impl Doubt {
         built: Option<SystemTime>,
     ) -> Option<Self> {
         if checksums.is_empty() {
-            return (written? > built?).then_some(Self::Newer);
+            // A date in the future comes from another machine's clock, and tells nothing.
+            return (written? > built? && written? <= SystemTime::now()).then_some(Self::Newer);
         }
         let own: Checksum = Md5::digest(bytes).into();
         // GNU as writes a checksum backwards.
