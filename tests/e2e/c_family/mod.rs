@@ -21,6 +21,7 @@ macro_rules! with_each_compiler {
 
 mod builds;
 mod flow;
+mod objects;
 mod runners;
 mod values;
 

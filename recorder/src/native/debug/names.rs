@@ -207,6 +207,38 @@ pub fn of_cpp_type(mangled: &str) -> Option<String> {
     cpp_demangle::Symbol::new(mangled.trim_start_matches('*')).ok()?.demangle().ok()
 }
 
+/// `shop::Box<int>` becomes `Box`.
+pub fn bare_class(name: &str) -> &str {
+    let last = without_arguments(split_outside(name, "::").pop().unwrap_or(name));
+    last.split("[abi:").next().unwrap_or(last)
+}
+
+/// The class in a C++ method's symbol, spelled as by `of_cpp_type`, and the method.
+fn split_method(symbol: &str) -> Option<(String, String)> {
+    let options = cpp_demangle::DemangleOptions::new().no_return_type();
+    let demangled = cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok()?;
+    let mut segments = split_outside(&demangled, "::");
+    let method = segments.pop()?;
+    // An operator's name may have brackets that do not pair, or a path.
+    let is_plain = !segments.last()?.starts_with("operator") && !method.starts_with("operator");
+    is_plain.then(|| (segments.join("::"), method.into()))
+}
+
+pub fn class_of_method(symbol: &str) -> Option<String> {
+    Some(split_method(symbol)?.0)
+}
+
+/// The bare name of the class that a symbol is the destructor of. It is empty if it cannot be read.
+pub fn class_of_destructor(symbol: &str) -> Option<String> {
+    if !symbol.starts_with("_Z") || !["D1Ev", "D2Ev"].iter().any(|end| symbol.ends_with(end)) {
+        return None;
+    }
+    let Some((class, method)) = split_method(symbol) else { return Some(String::new()) };
+    // clang calls a class without a name `$_0`.
+    let class = Some(bare_class(&class)).filter(|name| !name.starts_with('$')).unwrap_or_default();
+    method.starts_with('~').then(|| class.into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -38,6 +38,8 @@ pub enum Callee {
     Fill,
     /// Rust's drop glue for the type of this name.
     Drop(Rc<str>),
+    /// The destructor of the C++ class of this name.
+    Destructor(Rc<str>),
     Diverging,
     /// What Rust's wrapper of a `#[test]` calls last.
     TestResult,
@@ -90,6 +92,9 @@ fn classify(symbol: &str) -> Callee {
             return Callee::Diverging;
         }
         _ => {}
+    }
+    if let Some(class) = names::class_of_destructor(symbol) {
+        return Callee::Destructor(class.into());
     }
     let name = format!("{:#}", rustc_demangle::demangle(symbol));
     let is_standard = ["core::", "alloc::", "std::"].iter().any(|krate| name.starts_with(krate));

@@ -126,7 +126,8 @@ impl<'a> Planner<'a> {
             }
         }
         self.wrappers = Wrappers::find(units, reader);
-        self.loader.note_classes(self.image);
+        let of_cpp = units.iter().filter(|unit| unit.language == Language::Cpp && unit.refusal.is_none());
+        self.loader.note_classes(self.image, of_cpp.flat_map(|unit| unit.functions.iter().copied()));
         if self.mode == Mode::Record {
             self.add_catch2_hook();
         }
@@ -217,6 +218,7 @@ impl<'a> Planner<'a> {
         };
         if has_cpp {
             typed.extend(self.loader.typed_classes());
+            self.loader.mark_unknown_classes();
         }
         typed.sort_by_key(|entry| entry.address);
         // Identical vtables of different types may be merged, and then none of them can be trusted.

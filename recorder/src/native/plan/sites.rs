@@ -216,7 +216,8 @@ impl Chooser<'_> {
         let meets_call = stretch.is_call && !(&pending.stored & &readable & scope).is_empty();
         let is_caught = stretch.from.iter().any(|(_, way)| *way == Way::Unwind)
             && !(&pending.changed & &readable & &before.scope).is_empty();
-        self.looks_first[index] |= !leaves_scope.is_empty() || meets_call || is_caught;
+        let ends = &pending.changed & &readable & scope & &lifetimes.deeds[index].ends;
+        self.looks_first[index] |= !leaves_scope.is_empty() || meets_call || is_caught || !ends.is_empty();
 
         let after = &lifetimes.after[index];
         let at_risk = self.through(index, pending, &mut |_, _| {}).changed & &after.readable() & &after.scope;

@@ -3,12 +3,12 @@
 use backstory_store::model::Language;
 use foldhash::HashMap;
 use gimli::{AttributeValue, Operation};
-use object::{Object, ObjectSymbol};
 
+use super::class_symbols::{Candidates, class_symbols};
 use super::libstdcxx::{has_message, is_standard};
 use super::load::Loader;
 use super::members::{data_members, resolved, size_of};
-use super::{Field, Kind, Record, RecordStyle, Type, TypeId, type_name};
+use super::{Content, Field, Kind, Record, RecordStyle, Type, TypeId, type_name};
 use crate::native::debug::dwarf::{Die, DieKey};
 use crate::native::debug::image::Image;
 use crate::native::debug::names;
@@ -17,7 +17,11 @@ use crate::session::wire::plan::Typed;
 /// What a module's symbols say of its classes.
 #[derive(Default)]
 pub struct Classes<'a> {
-    vtables: HashMap<DieKey, Vtable<'a>>,
+    /// Every unit's definitions, until the symbols have been matched with them.
+    pub(super) defined: Vec<Die<'a>>,
+    vtables: Vec<Vtable<'a>>,
+    /// For each entry that describes a class, the index of its vtable.
+    vtable_of: HashMap<DieKey, usize>,
     /// The run-time descriptions of types, by address.
     descriptions: Vec<(u64, Die<'a>)>,
     as_bases: HashMap<DieKey, TypeId>,
@@ -92,47 +96,75 @@ impl Vtable<'_> {
 
 impl<'a> Loader<'a> {
     /// Comes after the definitions have been noted, and before any class is loaded.
-    pub fn note_classes(&mut self, image: &Image<'a>) {
-        let mut vtables = Vec::new();
-        for symbol in image.elf.symbols().filter(|symbol| symbol.is_definition()) {
-            let Some((mark @ ("_ZTV" | "_ZTI"), mangled)) =
-                symbol.name().ok().and_then(|name| name.split_at_checked(4))
-            else {
-                continue;
-            };
-            let name = names::of_cpp_type(mangled).map(|name| name.replace("(anonymous namespace)", ""));
-            let Some(class) = name.and_then(|name| self.definition(&name)).filter(|die| !is_standard(*die))
-            else {
-                continue;
-            };
-            if mark == "_ZTI" {
-                self.classes.descriptions.push((symbol.address(), class));
-            } else {
-                vtables.push((class, symbol.address(), symbol.size()));
-            }
+    pub fn note_classes(&mut self, image: &Image<'a>, functions: impl Iterator<Item = Die<'a>>) {
+        let (symbols, defined) = (class_symbols(image), std::mem::take(&mut self.classes.defined));
+        if symbols.is_empty() {
+            return;
         }
-        let described: HashMap<DieKey, u64> =
-            self.classes.descriptions.iter().map(|(address, class)| (class.key(), *address)).collect();
-        for (class, address, size) in vtables {
-            let places = || (address..address + size).step_by(8);
-            let words = places().map(|at| image.array(at).map_or(0, i64::from_le_bytes)).collect();
+        let candidates = Candidates::gather(&symbols, &defined, functions, image);
+        let (vtables, descriptions): (Vec<_>, Vec<_>) = symbols.iter().partition(|symbol| symbol.is_vtable);
+        let mut descriptions: HashMap<_, _> =
+            descriptions.into_iter().map(|symbol| (symbol.address, symbol)).collect();
+        for symbol in vtables {
+            let entries = candidates.of(symbol, image);
+            let Some(class) = entries.first().copied() else { continue };
+            let held = || symbol.words().map(|at| image.address_in(at));
+            let is_own = |address: &u64| descriptions.get(address).is_some_and(|it| it.name == symbol.name);
             // Each table in the group has the class's description just before the word pointed at.
-            let points = match described.get(&class.key()) {
+            let points = match held().flatten().find(is_own) {
                 Some(description) => {
-                    let marked =
-                        places().zip(1..).filter(|(at, _)| image.address_in(*at) == Some(*description));
+                    descriptions.remove(&description);
+                    self.classes.descriptions.push((description, class));
+                    let marked = held().zip(1..).filter(|(held, _)| *held == Some(description));
                     marked.map(|(_, point)| point).collect()
                 }
                 None if self.has_virtual_bases(class) => Vec::new(),
                 None => vec![2],
             };
-            self.classes.vtables.insert(class.key(), Vtable { class, address, words, points });
+            let shared = symbol.private_to.is_none().then(|| self.canonical(class));
+            for entry in entries.into_iter().chain(shared) {
+                self.classes.vtable_of.insert(entry.key(), self.classes.vtables.len());
+            }
+            let words = symbol.words().map(|at| image.array(at).map_or(0, i64::from_le_bytes)).collect();
+            self.classes.vtables.push(Vtable { class, address: symbol.address, words, points });
+        }
+        for (address, symbol) in descriptions {
+            self.classes
+                .descriptions
+                .extend(candidates.of(symbol, image).first().map(|class| (address, *class)));
+        }
+    }
+
+    fn vtable(&self, class: Die<'a>) -> Option<&Vtable<'a>> {
+        let of = |entry: Die<'a>| self.classes.vtable_of.get(&entry.key());
+        self.classes.vtables.get(*of(class).or_else(|| of(self.canonical(class)))?)
+    }
+
+    /// An object whose vtable names no known class is read as the class that its pointer declares,
+    /// which then says that there may be more. Comes after all classes have been loaded.
+    pub fn mark_unknown_classes(&mut self) {
+        let type_id = self.made("derived", 0, Language::Cpp, Kind::Missing("dynamic class not known"));
+        let mut marked = HashMap::default();
+        for index in 0..self.types.len() {
+            let declared = match &self.types.0[index].kind {
+                Kind::Pointer(pointer) if pointer.content == Content::Polymorphic => pointer.item,
+                _ => continue,
+            };
+            let item = *marked.entry(declared).or_insert_with(|| {
+                let mut part = self.types[declared].clone();
+                let Kind::Record(record) = &mut part.kind else { return declared };
+                record.fields.push(Field { name: "..".into(), at: 0, type_id, bits: None });
+                self.types.add(part)
+            });
+            if let Kind::Pointer(pointer) = &mut self.types.0[index].kind {
+                pointer.item = item;
+            }
         }
     }
 
     /// The classes that vtables and type descriptions stand for.
     pub fn typed_classes(&mut self) -> Vec<Typed> {
-        let vtables = self.classes.vtables.values();
+        let vtables = self.classes.vtables.iter();
         let pointed_at = vtables
             .filter_map(|table| Some((table.address + 8 * *table.points.first()? as u64, table.class)));
         let mut named: Vec<_> = pointed_at.chain(self.classes.descriptions.iter().copied()).collect();
@@ -188,7 +220,7 @@ impl<'a> Loader<'a> {
                 continue;
             }
             done.push(base.key());
-            let table = self.classes.vtables.get(&self.canonical(class).key()).filter(|_| is_whole);
+            let table = self.vtable(class).filter(|_| is_whole);
             match table.and_then(|table| table.offset_of(inheritance, derived_at)) {
                 Some(at) => self.add_base(base, at, language, &mut declared, &mut pending),
                 None => {

@@ -33,10 +33,15 @@ pub struct Loader<'a> {
     pub(super) classes: Classes<'a>,
 }
 
-fn full_name(die: Die<'_>) -> Option<String> {
+pub(super) fn full_name(die: Die<'_>) -> Option<String> {
     let path: Vec<&str> =
         die.enclosing().iter().map(|outer| outer.name().unwrap_or_default()).chain([die.name()?]).collect();
     Some(path.join("::"))
+}
+
+/// A struct's size, and its fields' names and offsets.
+pub(super) fn outline(die: Die<'_>) -> (Option<u64>, Vec<(Option<&str>, u32)>) {
+    (size_of(die), data_members(die).map(|(declaration, member)| (declaration.name(), member.at)).collect())
 }
 
 /// A constant of up to 128 bits, cut to `size` bytes.
@@ -96,15 +101,8 @@ impl<'a> Loader<'a> {
 
     pub fn note_definition(&mut self, die: Die<'a>) {
         let Some(name) = full_name(die) else { return };
+        self.classes.defined.push(die);
         // Two files may each have their own struct of one name, and then neither can be assumed.
-        let outline = |die: Die<'a>| {
-            (
-                size_of(die),
-                data_members(die)
-                    .map(|(declaration, member)| (declaration.name(), member.at))
-                    .collect::<Vec<_>>(),
-            )
-        };
         self.definitions
             .entry(name)
             .and_modify(|known| *known = known.filter(|known| outline(*known) == outline(die)))

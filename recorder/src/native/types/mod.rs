@@ -2,6 +2,7 @@
 //!
 //! They are read from DWARF, the standard containers too, so no compiler release is assumed.
 
+mod class_symbols;
 mod classes;
 mod cpp;
 mod libstdcxx;

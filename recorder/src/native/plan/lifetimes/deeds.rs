@@ -24,8 +24,10 @@ pub struct Deeds {
     pub moves: Bits,
     /// The owned parts that those pointers are in, where that is known.
     pub moved_parts: Bits,
+    /// A destructor is called, after which they cannot be looked at.
+    pub ends: Bits,
     /// It may write or free memory outside the frame.
-    is_wild: bool,
+    pub(super) is_wild: bool,
     /// Their address is taken.
     pub(super) mentions: Bits,
     /// By owned part.

@@ -4,6 +4,7 @@
 //! moves are not described at all. So it is read off the code's stores and drops.
 
 mod deeds;
+mod destructors;
 
 use backstory_store::model::{Language, Role};
 
@@ -100,6 +101,7 @@ impl Subject<'_, '_> {
                 spent: spent[index].clone(),
             });
         }
+        self.follow_destructors(&mut deeds, &mut before, &mut after);
         Lifetimes { deeds, scope, before, after, drop_flags }
     }
 
