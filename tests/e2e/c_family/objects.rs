@@ -34,6 +34,7 @@ fn a_local_ends_with_the_value_before_its_destructor(compiler: Compiler) {
         wrong.extend((right != if function == "built" { 2 } else { 1 }).then_some(shown));
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert_eq!(changes(&project.frame("built@2"), "table"), ["{1: 2}"], "it is built in the result's place");
     let destructor = project.frame("Guard::~Guard@1");
     assert_eq!(argument(&destructor, "this"), "{count = 1, mark = 4}");
     assert_eq!(changes(&destructor, "this.mark"), ["0"]);

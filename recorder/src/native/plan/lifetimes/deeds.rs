@@ -7,7 +7,7 @@ use super::Subject;
 use crate::native::debug::names::without_arguments;
 use crate::native::plan::bits::Bits;
 use crate::native::plan::code::{Callee, Flow};
-use crate::native::plan::effects::{Effect, Spot, Store};
+use crate::native::plan::effects::{ARGUMENT_REGISTERS, Base, Effect, RDI, Spot, Store, dwarf_number};
 use crate::native::plan::graph::{Place, Stretch};
 use crate::native::plan::slots::Slot;
 use crate::native::types::Kind;
@@ -145,13 +145,19 @@ impl Subject<'_, '_> {
                 if let Flow::Call { callee, .. } = &self.code.flows[index]
                     && stretch.is_call
                 {
-                    self.note_arguments(&mut deeds, callee, &effect.arguments, &dropped_in_parts);
+                    self.note_arguments(&mut deeds, callee, &self.arguments_of(index), &dropped_in_parts);
                 }
             }
             if deeds.is_wild {
                 deeds.disturbs = deeds.disturbs | &volatile;
                 // In C a variable may be filled through a pointer that was put away earlier.
-                let has_stashed = |index: usize| self.effects.of[index].store.and_then(|store| store.address);
+                // The prologue puts away that of a result, in which a local may be built much later.
+                let has_stashed = |index: usize| {
+                    self.effects.of[index]
+                        .store?
+                        .address
+                        .filter(|address| !matches!(address.base, Base::Entry(_)))
+                };
                 let earlier = (stretch.instructions.start.saturating_sub(64)..stretch.instructions.start)
                     .filter(|_| !stashed.is_empty());
                 deeds.lends = earlier
@@ -229,6 +235,24 @@ impl Subject<'_, '_> {
         }
         deeds.moves = &deeds.moves - written;
         deeds.stores = &deeds.stores | written;
+    }
+
+    /// Without the address of the result, where clang's prologue has left it in a later argument's register.
+    fn arguments_of(&self, call: usize) -> [Option<Spot>; 6] {
+        let body = self.graph.stretches[self.graph.entry].instructions.start;
+        let is_set = |position: usize| {
+            let before = self.code.instructions.get(body..call).unwrap_or_default();
+            before.iter().any(|it| dwarf_number(it.op0_register()) == Some(ARGUMENT_REGISTERS[position]))
+        };
+        let is_left_over = |position: usize, spot: &Spot| {
+            self.function.language != Language::Rust
+                && position > 0
+                && spot.base == Base::Entry(RDI)
+                && !is_set(position)
+        };
+        std::array::from_fn(|position| {
+            self.effects.of[call].arguments[position].filter(|spot| !is_left_over(position, spot))
+        })
     }
 
     fn note_arguments(

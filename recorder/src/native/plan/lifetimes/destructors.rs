@@ -52,8 +52,11 @@ impl Subject<'_, '_> {
             stretch.is_exit || stretch.to.iter().any(|(to, way)| *way == Way::Normal && may[*to])
         });
         let in_frame = self.all(|slot| slot.spot.is_some_and(Spot::is_on_stack));
+        // One in the result's place stays in scope where its way joins one on which it was never built.
+        let in_result = self.all(|slot| slot.role == Role::Local) - &in_frame;
+        let endable: Vec<Bits> = before.iter().map(|standing| &standing.assigned | &in_result).collect();
         let drop = |index: usize, gone: &Bits| {
-            let gone = ((gone - &used[index]) | &destroyed[index]) & &before[index].assigned;
+            let gone = ((gone - &used[index]) | &destroyed[index]) & &endable[index];
             if may_return[index] { gone & &in_frame } else { gone }
         };
         let gone = graph.forward(Bits::default(), |a, b| a | b, |index, gone, _| drop(index, gone));
@@ -72,7 +75,7 @@ impl Subject<'_, '_> {
             spent.iter().enumerate().map(|(index, spent)| spend(index, spent)).collect();
 
         for (index, deeds) in deeds.iter_mut().enumerate() {
-            let gone = &gone[index] & &before[index].assigned;
+            let gone = &gone[index] & &endable[index];
             deeds.ends = &destroyed[index] | &outlived[index];
             deeds.stores = &deeds.stores | &(&gone & &used[index]);
             deeds.disturbs = (&deeds.disturbs - &spent_after[index] - &destroyed[index])
