@@ -35,6 +35,8 @@ impl<'a> LargeRun<'a> {
         }
         fs::write(folder.join("tests/long_document.rs"), LONG_TEST)?;
         let mut build = workbench.command(&folder, &["cargo", "test", "--no-run", "--tests"]);
+        // Cargo would take the copy's binaries for the original's.
+        build.env("CARGO_TARGET_DIR", folder.join("target"));
         let tests = executables(&mut build)?.into_iter().filter(|binary| binary.is_test);
         let binaries = tests.map(|binary| binary.file.to_string_lossy().into_owned()).collect();
 
