@@ -33,10 +33,10 @@ fn virtual_threads_keep_their_own_frames_however_many_there_are() {
         return skip("OTHER_JDKS lists no JDK with virtual threads");
     };
     let project = jdk.compiled("Virtual", &["-g"]);
-    project.record_unchanged(&jdk.command(&["Virtual"])).succeeded();
+    let recorded = project.record_unchanged(&jdk.command(&["Virtual"])).succeeded();
     let right = "SELECT count(*) FROM frames f JOIN args a USING (frame_number) \
                  WHERE f.function = 'Virtual.wander' AND a.name = 'seed' AND f.value::INT = a.value::INT + 6";
-    assert_eq!(table(&project, right), ["5000"]);
+    assert_eq!(table(&project, right), ["5000"], "{}", recorded.stderr);
     let last = project.frame("wander@-1");
     let seed: u32 = argument(&last, "seed").parse().unwrap();
     assert_eq!(changes(&last, "total"), [0, 1, 3, 6].map(|added| (seed + added).to_string()));

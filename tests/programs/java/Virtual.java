@@ -1,3 +1,5 @@
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -19,11 +21,20 @@ public class Virtual {
         AtomicLong sum = new AtomicLong();
         // More are alive at once than there are rings.
         CountDownLatch all = new CountDownLatch(5000);
-        try (ExecutorService executor = Executors.newVirtualThreadPerTaskExecutor()) {
+        List<Thread> threads = new ArrayList<>();
+        try (ExecutorService executor = Executors.newThreadPerTaskExecutor(task -> {
+            Thread thread = Thread.ofVirtual().unstarted(task);
+            threads.add(thread);
+            return thread;
+        })) {
             for (int index = 0; index < 5000; index++) {
                 int seed = 10 * index;
                 executor.submit(() -> sum.addAndGet(wander(seed, all)));
             }
+        }
+        // A thread outlives its task, and one without a ring hands its events over only as it ends.
+        for (Thread thread : threads) {
+            thread.join();
         }
         Thread.startVirtualThread(() -> System.out.println(sum)).join();
     }
