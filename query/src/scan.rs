@@ -38,17 +38,28 @@ pub(crate) fn within(
     }
 }
 
+/// The span of a test, or with `None` of the whole run.
+pub(crate) fn span_or_all(run: &Run, test: Option<TestId>) -> Result<Option<RangeInclusive<FrameId>>> {
+    if test.is_some() { span_of(run, test) } else { Ok(Some(ALL)) }
+}
+
 /// Visits the frames of a test, or of the whole run, in call order.
 pub(crate) fn of_test(
     run: &Run,
     test: Option<TestId>,
+    visit: impl FnMut(&StoredFrame) -> Result<()>,
+) -> Result<()> {
+    span_or_all(run, test)?.map_or(Ok(()), |span| of_test_within(run, test, span, visit))
+}
+
+/// The same for those that began within `span`.
+pub(crate) fn of_test_within(
+    run: &Run,
+    test: Option<TestId>,
+    span: RangeInclusive<FrameId>,
     mut visit: impl FnMut(&StoredFrame) -> Result<()>,
 ) -> Result<()> {
-    if test.is_none() {
-        return within(run, ALL, visit);
-    }
-    let Some(span) = span_of(run, test)? else { return Ok(()) };
-    within(run, span, |stored| if stored.test == test { visit(stored) } else { Ok(()) })
+    within(run, span, |stored| if test.is_none() || stored.test == test { visit(stored) } else { Ok(()) })
 }
 
 /// Whether one of a frame's changes is wanted. None of its steps is read.

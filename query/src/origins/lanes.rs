@@ -75,10 +75,7 @@ impl Lanes {
     /// With no test, all of the run.
     pub fn of(run: &Run, test: Option<TestId>) -> Result<Self> {
         let mut lanes = Self::default();
-        let span = match test {
-            Some(_) => scan::span_of(run, test)?,
-            None => Some(scan::ALL),
-        };
+        let span = scan::span_or_all(run, test)?;
         let Some(span) = span else { return Ok(lanes) };
         let own_frame = |test| run.kept_frame(run.test_frame(test));
         let own_end = own_frame(test)?.map(|own| FrameId(own.frame.end.0));

@@ -44,13 +44,11 @@ pub(super) struct Search {
 
 impl Search {
     pub fn whole(run: &Run, test: Option<TestId>) -> Result<Self> {
-        let span = if test.is_some() { scan::span_of(run, test)? } else { Some(scan::ALL) };
+        let span = scan::span_or_all(run, test)?;
         let shares = span.into_iter().flat_map(|span| parallel::split_span(run, span));
         let found = parallel::map(run, shares, |run, span| {
             let mut search = Self::default();
-            scan::within(run, span, |stored| {
-                if test.is_none() || stored.test == test { search.note(run, stored) } else { Ok(()) }
-            })?;
+            scan::of_test_within(run, test, span, |stored| search.note(run, stored))?;
             Ok(search.frames)
         })?;
         let mut search = Self::default();
