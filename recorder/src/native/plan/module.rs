@@ -18,6 +18,7 @@ use crate::native::debug::functions::{Function, Reader};
 use crate::native::debug::image::Image;
 use crate::native::debug::sources::Sources;
 use crate::native::types::{Content, Hold, Kind, Loader, TypeId, crate_of, programs};
+use crate::session::answer::EXCLUDED;
 use crate::session::legend::Legend;
 use crate::session::wire::Record;
 use crate::session::wire::plan::{Header, Limits, Read, SITE_OPERAND, SiteKind, Table, Typed};
@@ -179,11 +180,7 @@ impl<'a> Planner<'a> {
         }
         let name = function.bodies[0].name.clone();
         if reader.is_excluded(&function.bodies[0]) {
-            self.excluded.push(Unrecorded {
-                name,
-                package: None,
-                reason: "it matches an --exclude pattern".into(),
-            });
+            self.excluded.push(Unrecorded { name, package: None, reason: EXCLUDED.into() });
             return None;
         }
         let decoded = self.decode(code.start);
