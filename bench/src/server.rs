@@ -36,6 +36,14 @@ impl Server {
         self.url.rsplit(':').next().unwrap_or_default()
     }
 
+    /// A figure of its memory, such as `VmRSS`, from the kernel's status of it.
+    pub fn memory_kib(&self, name: &str) -> Result<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid()))?;
+        let figure =
+            status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.strip_suffix(" kB"));
+        Ok(figure.context("the server has ended")?.trim().parse()?)
+    }
+
     pub fn pid(&self) -> u32 {
         self.child.id()
     }

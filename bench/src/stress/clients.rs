@@ -75,15 +75,14 @@ struct Holdings {
     removed_files: usize,
 }
 
-fn holdings(pid: u32) -> Result<Holdings> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let resident = status.split_once("VmRSS:").and_then(|(_, rest)| rest.split_whitespace().next());
+fn holdings(server: &Server) -> Result<Holdings> {
+    let pid = server.pid();
     let files = fs::read_dir(format!("/proc/{pid}/fd"))?.flatten().flat_map(|fd| fs::read_link(fd.path()));
     let files: Vec<_> = files.map(|file| file.to_string_lossy().into_owned()).collect();
     let maps = fs::read_to_string(format!("/proc/{pid}/maps"))?;
     let is_removed = |name: &&str| name.contains("/store/") && name.ends_with("(deleted)");
     Ok(Holdings {
-        resident_kib: resident.context("the server has ended")?.parse()?,
+        resident_kib: server.memory_kib("VmRSS")?,
         descriptors: files.iter().filter(|file| !file.starts_with("socket:")).count(),
         removed_files: files.iter().map(String::as_str).chain(maps.lines()).filter(is_removed).count(),
     })
@@ -141,7 +140,7 @@ pub fn run(workbench: &Workbench, plan: &Plan) -> Result<bool> {
     let server = Server::start(&mut site.backstory(&[]))?;
     // It prints its URL before it has opened all that it needs.
     server.json("/runs")?;
-    let (idle, end) = (holdings(server.pid())?, Instant::now() + Duration::from_secs(plan.seconds));
+    let (idle, end) = (holdings(&server)?, Instant::now() + Duration::from_secs(plan.seconds));
 
     let turn_over = || -> Result<()> {
         while Instant::now() < end {
@@ -168,12 +167,12 @@ pub fn run(workbench: &Workbench, plan: &Plan) -> Result<bool> {
         let turning = threads.spawn(turn_over);
         while Instant::now() < end {
             std::thread::sleep(Duration::from_millis(250));
-            samples.push(holdings(server.pid())?.resident_kib);
+            samples.push(holdings(&server)?.resident_kib);
         }
         turning.join().ok().context("recording panicked")?
     })?;
 
-    let (after, shared) = (holdings(server.pid())?, locked(&shared));
+    let (after, shared) = (holdings(&server)?, locked(&shared));
     println!("{} runs were recorded and as many removed.", shared.runs.len() - KEPT_RUNS);
     shared.statuses.print();
     shared.faults.print();

@@ -64,7 +64,5 @@ pub fn measure(workbench: &Workbench, requests: u32) -> Result<Served> {
     for path in WIDE_QUESTIONS {
         server.json(path)?;
     }
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.pid()))?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
-    Ok(Served { peak_bytes: 1024 * peak.context("no peak of memory")?.parse::<u64>()?, milliseconds })
+    Ok(Served { peak_bytes: 1024 * server.memory_kib("VmHWM")?, milliseconds })
 }
